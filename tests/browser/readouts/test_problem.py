@@ -27,11 +27,12 @@ def expected(row, step):
     residual, G, error, largest = np.transpose([solve(lam) for lam in LAMBDAS])
     real = max(i for i in range(1, len(G) - 1) if G[i - 1] > G[i] < G[i + 1])
     return {
-        "Setting": f"m = {m}, n = {n}, level {row.level:g}",
-        "G over its real minimum": number(G[step] / G[real]),
-        "Residual over √m δ": number(residual[step] / np.linalg.norm(noise)),
         "Miss": number(error[step] / error.min()),
+        "G": number(G[step] / G[real]),
+        "Residual": number(residual[step] / np.linalg.norm(noise)),
         "Largest |x|": number(largest[step]),
+        "m × n": f"{m} × {n}",
+        "Noise level": f"{row.level:g}",
     }
 
 
@@ -53,6 +54,6 @@ def test_reconstruction_and_readouts_follow_the_draw_and_lambda(explorers):
         ("GCV's worst", worst, 60),
         ("a middling dip", dips.iloc[len(dips) // 2], 40),
         ("no dip", others.iloc[len(others) // 2], 120),
-        ("rightmost minimum's worst", study.loc[study.miss_rightmost.idxmax()], 70),
+        ("rightmost's worst", study.loc[study.miss_rightmost.idxmax()], 70),
     ):
         assert explorer.set(draw=name, step=number(LAMBDAS[step], 2)).readout() == expected(row, step)
