@@ -30,8 +30,8 @@ def test_readout_and_points_follow_the_selection(explorers, draws):
         estimate, miss = rows[f"estimate_{folds}"], rows[f"miss_discrepancy_{folds}"]
         assert explorer.set(folds=folds, ratio=ratio, level=level).readout() == {
             "Low estimates": f"{(estimate < 1).sum()} of {len(rows)}",
-            "Lowest estimate / δ": number(estimate.min()),
-            "Median estimate / δ": number(estimate.median()),
+            "Lowest / δ": number(estimate.min()),
+            "Median / δ": number(estimate.median()),
             "Median miss": number(miss.median(), 4),
             "Worst miss": number(miss.max(), 4),
         }
