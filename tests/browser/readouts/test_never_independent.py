@@ -10,8 +10,8 @@ SETTINGS = [
     ("four folds", "pooled", "all", ESSAY, "four_fold"),
     ("four folds", "pooled", "without the outliers", ESSAY, "four_fold"),
     ("quarter", "within a setting", "all", ESSAY, "quarter"),
-    ("least squares", "within a setting", "without the coarsest grid", ESSAY, "least_squares"),
-    ("replicates", "pooled", "without the coarsest grid", REPLICATES, "replicates_4"),
+    ("least squares", "within a setting", "finer grids only", ESSAY, "least_squares"),
+    ("replicates", "pooled", "finer grids only", REPLICATES, "replicates_4"),
 ]
 
 
@@ -26,7 +26,7 @@ def test_readout_is_the_correlation_of_the_logarithms(explorers):
         dropped = {
             "all": table.n < 0,
             "without the outliers": (table.n == 24) & (table.level == 1e-4),
-            "without the coarsest grid": table.n == 24,
+            "finer grids only": table.n == 24,
         }
         table = table[~dropped[draws]]
         logs = np.log([table.rho_real, table.rho_real / table[f"estimate_{name}"] ** 2])
