@@ -12,6 +12,7 @@ from scipy import signal
 from statsmodels.datasets import nile
 
 from fourfolds import ChoiceWarning, choose, smooth
+from fourfolds.solvers._banded import Series
 from fourfolds.solvers._chain import Chain
 
 pytestmark = pytest.mark.filterwarnings("error::fourfolds.ChoiceWarning")
@@ -239,6 +240,12 @@ def test_a_spectrum_that_disagrees_with_the_solution_is_reported(monkeypatch):
     sums = Chain.sums
     monkeypatch.setattr(Chain, "sums", lambda chain, y, lambdas: sums(chain, 2 * y, lambdas))
     assert kinds(sample(600)[1])[1] == {"inaccurate"}
+
+
+def test_rounding_is_reported_although_the_choice_is_at_an_edge(monkeypatch):
+    quadrature = Series.quadrature
+    monkeypatch.setattr(Series, "quadrature", lambda series, parts: (*quadrature(series, parts)[:3], 0.1))
+    assert kinds(sample(600)[1], lambdas=[1, 2, 3])[1] == {"upper_edge", "inaccurate"}
 
 
 def test_a_derivative():

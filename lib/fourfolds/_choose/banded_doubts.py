@@ -11,7 +11,7 @@ from ..solvers._kernels import abs2
 from ..solvers._svd import EPS
 from . import doubts, misfit
 from .decide import Decision
-from .review import Finding, check
+from .review import Finding, check, flagged
 
 _SPOILT = 1e-4  # The solver's measure of rounding, which is rarely over 1e-8.
 _MANY, _PEAK = 20, 5  # Directions in a steady node, and the height of a peak over the lowest node before it.
@@ -22,13 +22,21 @@ _KURTOSIS = 4.5  # Gaussian noise has 3.
 
 
 @check(*doubts.NO_CHOICE, misfit.repeated)
-def inaccurate(d: Decision) -> Finding:
+def _mismatch(d: Decision) -> Finding:
+    """The residual of x is not the one that the spectrum gave the rule."""
     fit = cast(BandedFit, d.part.fit)
     found, expected = abs2(fit.residuals(d.taken.item())[0]).sum(), fit.at(d.taken)[0]
     resolved = d.taken > fit.series.scale * fit.series.poles[-3]
-    spoilt = (resolved & (np.abs(found - expected) > _MISMATCH * expected)) | (fit.rounding > _SPOILT)
+    return resolved & (np.abs(found - expected) > _MISMATCH * expected), str
+
+
+@check(doubts.exact)
+def inaccurate(d: Decision) -> Finding:
+    """A spoilt curve can send the rule anywhere, so a choice at an edge of the grid does not silence this."""
+    fit = cast(BandedFit, d.part.fit)
+    spoilt = d.once(flagged, _mismatch) | (fit.rounding > _SPOILT)
     return (
-        spoilt & (expected > (100 * EPS) ** 2 * d.size2),  # Data with no noise leave nothing but rounding.
+        spoilt & (fit.at(d.taken)[0] > (100 * EPS) ** 2 * d.size2),  # Data with no noise leave nothing but rounding.
         lambda _: (
             "Rounding has spoilt the curve that the rule read, so λ may be far off. The gaps in t are too long for "
             "this order: lower it, or smooth each stretch apart."
