@@ -67,7 +67,7 @@ class BoundedPart(DensePart):
         return z
 
     def solve(self, lam: NDArray) -> NDArray:
-        x = self._restore(rescale(self._solve(lam), np.reshape(self.units.x, (-1, 1))))
+        x = self._restore(self.rescaled(self._solve(lam)))
         return np.clip(x, *self.shared.inputs.bounds)
 
     def dof(self, lam: NDArray, x: NDArray) -> NDArray:

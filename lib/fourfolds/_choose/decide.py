@@ -10,13 +10,13 @@ from .._memory import Remembers, remembered
 from ..draws import Draws
 from ..estimators import KFold
 from ..rules._auto import Posterior, posterior
+from ..rules._known import Known
 from ..rules._minimise import Rule, indices
 from ..solvers._spectrum import SpectralFit
 from ..solvers._svd import EPS
 from . import refine
 from .job import Part
 from .options import Options
-from .table import Noise
 from .units import rescale
 
 _REACH = 1e30  # How far a given λ or noise level may lie from the problem's scale, with its powers still finite.
@@ -76,8 +76,8 @@ class Decision(Remembers):
             least[rows] = values
         return np.sqrt(np.maximum(least, 0))
 
-    def _estimator(self, rows: NDArray | slice = slice(None)) -> Noise | None:
-        return None if self.levels is None else Noise(self.levels[rows], np.inf if self.told else self.fit.m)
+    def _estimator(self, rows: NDArray | slice = slice(None)) -> Known | None:
+        return None if self.levels is None else Known(self.levels[rows], np.inf if self.told else self.fit.m)
 
     def _curve(self, fit: SpectralFit, rows: NDArray) -> NDArray:
         rule: Any = self.options.rule.build(self._estimator(rows), self.folds, self.options.safety)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..rules._known import Known
 from ..solvers import Factorisation, Fit
 from ..solvers._penalty import Penalty, from_differences, from_matrix, with_intercept
 from ..solvers._spectrum import default_grid
@@ -17,7 +18,6 @@ from .dense_part import DensePart, Shared
 from .inputs import Inputs, order_of
 from .job import Job
 from .options import Options
-from .table import Noise
 from .units import Units, normalise, rescale
 
 MAX_LEFT_OUT = 100_000  # Leave-one-out weighs every sample at every λ.
@@ -120,7 +120,7 @@ def _evidence(system: System, stacked: bool, options: Options, model: correlatio
     A, b = system.white(model, stacked)
     fit, told = Fit(Factorisation(A, system.penalty), b, [1]), None
     if options.noise is not None:
-        told = Noise(rescale(options.noise[system.columns], -system.b_unit) / np.sqrt(1 + stacked), np.inf)
+        told = Known(rescale(options.noise[system.columns], -system.b_unit) / np.sqrt(1 + stacked))
     return scaling.evidence(fit, told)[0] + (1 + stacked) * model.log_jacobian(system.kept)
 
 
@@ -142,7 +142,7 @@ def job(A: Any, inputs: Inputs, penalty: Any, noise: Any, options: Options, inte
 
     def split(system: System, model: Any) -> Iterator[DensePart]:
         matrix, rows = system.white(model, stacked)
-        shared = Shared(Factorisation(matrix, system.penalty), inputs, system.kept, stacked)
+        shared = Shared(Factorisation(matrix, system.penalty), inputs, system.kept)
         grid = default_grid(shared.factors.s)
         step = max(1, _BLOCK // len(grid if options.lambdas is None else options.lambdas))
         for start in range(0, len(rows), step):
@@ -151,7 +151,7 @@ def job(A: Any, inputs: Inputs, penalty: Any, noise: Any, options: Options, inte
             units = Units(system.a_unit - l_unit, b_unit, b_unit - system.a_unit, np.sqrt(2) if stacked else 1.0)
             fit = Fit(shared.factors, rows[block], grid)
             yield (BoundedPart if inputs.bounds else DensePart)(
-                system.columns[block], fit, units, checks, shared, 0.0 if model is None else model.rho
+                system.columns[block], fit, units, checks, shared, correlation=0.0 if model is None else model.rho
             )
 
     def each_part() -> Iterator[DensePart]:

@@ -13,7 +13,6 @@ from ..solvers._kernels import abs2
 from .decide import Decision
 from .inputs import Inputs
 from .job import Part
-from .units import rescale
 
 _MEDIAN = 15  # The fewest entries whose median is trusted.
 
@@ -39,11 +38,11 @@ def _or_least_squares(fit: Fit, mean: NDArray, variance: NDArray) -> tuple[NDArr
 
 
 class Shared(Remembers):
-    """What the parts of one factorisation share. With ``stacked``, its rows are real parts, then imaginary ones."""
+    """What the parts of one factorisation share."""
 
-    def __init__(self, factors: Factorisation, inputs: Inputs, kept: NDArray, stacked: bool) -> None:
+    def __init__(self, factors: Factorisation, inputs: Inputs, kept: NDArray) -> None:
         super().__init__()
-        self.factors, self.inputs, self.kept, self.stacked = factors, inputs, kept, stacked
+        self.factors, self.inputs, self.kept = factors, inputs, kept
 
     @remembered
     def row_labels(self) -> NDArray:
@@ -60,7 +59,6 @@ class Shared(Remembers):
 class DensePart(Part):
     fit: Fit
     shared: Any = field(default=None)
-    correlation: float = 0.0
 
     def _restore(self, z: NDArray) -> NDArray:
         """x from the solver's solution: without the intercept, and with x0."""
@@ -73,9 +71,8 @@ class DensePart(Part):
 
     def moments(self, shares: NDArray, variances: NDArray, unseen: NDArray) -> tuple[NDArray, NDArray]:
         mean, variance = _or_least_squares(self.fit, *self.fit.moments(shares, variances, unseen))
-        unit = np.reshape(self.units.x, (-1, 1))
-        mean = self._restore(rescale(mean, unit))
-        return mean, rescale(np.sqrt(variance), unit)[:, : mean.shape[1]]
+        mean = self._restore(self.rescaled(mean))
+        return mean, self.rescaled(np.sqrt(variance))[:, : mean.shape[1]]
 
     def residuals(self, decision: Decision, complements: NDArray) -> tuple[NDArray, NDArray]:
         U, filters = self.fit.factors.U, 1 - complements

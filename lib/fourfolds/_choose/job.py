@@ -51,6 +51,12 @@ class Part:
     fit: SpectralFit
     units: Units = Units()
     checks: Sequence["Check"] = ()
+    #: The lag-one correlation that was taken out of the noise.
+    correlation: float = field(default=0.0, kw_only=True)
+
+    def rescaled(self, x: NDArray) -> NDArray:
+        """Rows of x, from the fit's units to the caller's."""
+        return rescale(x, np.reshape(self.units.x, (-1, 1)))
 
     def choice(self, decision: "Decision") -> NDArray:
         """The λ to use, given the rule's."""
@@ -58,7 +64,7 @@ class Part:
 
     def solve(self, lam: NDArray) -> NDArray:
         """x, as (rows, n)."""
-        return rescale(self.fit.solve(lam), np.reshape(self.units.x, (-1, 1)))
+        return self.rescaled(self.fit.solve(lam))
 
     def dof(self, lam: NDArray, x: NDArray) -> NDArray:
         """The trace of the influence matrix."""
@@ -67,8 +73,7 @@ class Part:
     def moments(self, shares: NDArray, variances: NDArray, unseen: NDArray) -> tuple[NDArray, NDArray]:
         """The posterior mean and standard deviation of x; `SpectralFit.moments` gives the arguments."""
         mean, variance = self.fit.moments(shares, variances, unseen)
-        unit = np.reshape(self.units.x, (-1, 1))
-        return rescale(mean, unit), rescale(np.sqrt(variance), unit)
+        return self.rescaled(mean), self.rescaled(np.sqrt(variance))
 
     def residuals(self, decision: "Decision", complements: NDArray) -> tuple[NDArray, NDArray] | None:
         """The fit's residuals in order, and the diagonal of I − H, where H leaves these (rows, r) shares of β unfitted.

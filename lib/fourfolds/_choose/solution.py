@@ -42,7 +42,7 @@ class Solution(Remembers):
         self.data, self.samples, self.unknowns, self.bounds = job.data, job.samples, job.unknowns, job.bounds
         self.notes = job.notes
         self.told, self.own_grid, self.label = options.noise is not None, options.lambdas is None, options.rule.curve
-        self.correlation = by_column(parts, [np.full(len(p.columns), getattr(p, "correlation", 0.0)) for p in parts])
+        self.correlation = by_column(parts, [np.full(len(p.columns), p.correlation) for p in parts])
 
     def __getstate__(self) -> dict[str, Any]:
         results = {name: getattr(self, name) for name in ("fitted", "dof", "evidence", "curve", "moments")}

@@ -4,29 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.typing import NDArray
-
 from .. import _checks, rules
 from ..estimators import KFold
 from ..rules import _auto, _criteria, _rivals
 from ..rules._minimise import Rule, name_of
-from ..solvers import Spectrum
 
 SAFETY = rules.Discrepancy().safety
-
-
-@dataclass(frozen=True)
-class Noise:
-    """An estimator whose answers are already known, with the degrees of freedom that they deserve."""
-
-    levels: NDArray
-    freedom: float
-
-    def __call__(self, fit: Spectrum) -> NDArray:
-        return self.levels
-
-    def dof(self, m: int) -> float:
-        return self.freedom
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,9 @@
 """The race: every rule on the same trials, with and without model error, under one measure of error."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from .. import rules as library
@@ -13,23 +11,16 @@ from ..estimators import KFold
 from ..rules import Discrepancy, Guard, Minimise, Rule
 from ..rules._auto import ExpectedError
 from ..rules._criteria import Upre
+from ..rules._known import Known
 from ..rules._minimise import indices
 from ..rules._rivals import Balancing
-from ..solvers import Fit, Spectrum
+from ..solvers import Fit
 from ._trial import HELD_OUT, Kind, both
 
 _RESAMPLES = 400
 
 
-@dataclass(frozen=True)
-class _Told:
-    level: float
-
-    def __call__(self, fit: Spectrum) -> NDArray:
-        return np.full(len(fit.energy), self.level)
-
-
-def _field(folds: KFold, safety: float, delta: float) -> dict[str, Rule]:
+def _field(folds: KFold, safety: float, told: Known) -> dict[str, Rule]:
     plain = (
         "auto gcv rightmost robust_gcv strong_robust_gcv modified_gcv leave_one_out marginal_likelihood l_curve "
         "quasi_optimality hanke_raus ncp"
@@ -40,8 +31,8 @@ def _field(folds: KFold, safety: float, delta: float) -> dict[str, Rule]:
         "balancing": Balancing(folds),
         "guarded_gcv": Guard(folds),
         "discrepancy": Discrepancy(folds, safety),
-        "discrepancy_told": Discrepancy(_Told(delta), safety),
-        "auto_told": Minimise(ExpectedError(_Told(delta))),
+        "discrepancy_told": Discrepancy(told, safety),
+        "auto_told": Minimise(ExpectedError(told)),
     }
 
 
@@ -83,7 +74,8 @@ def race(
             index = fit.once(library.rightmost)
             found["estimate"] = fit.once(k_fold) / delta
             found["inflation"] = fit.once(k_fold) * np.sqrt(fit.nu[index] / fit.residual2[each, index])
-        for entrant, rule in (_field(k_fold, safety, delta) if rules is None else rules).items():
+        entrants = _field(k_fold, safety, Known(np.full(len(trials), delta))) if rules is None else rules
+        for entrant, rule in entrants.items():
             found[f"miss_{entrant}"] = errors[each, indices(fit, rule, f"rule {entrant!r}")] / errors.min(axis=1)
         about = {"kind": name, "seed": seed, "held_out": kind in HELD_OUT, "m": m, "n": n, "shape": crime.shape}
         for model_error, row in (False, 0), (True, -1):

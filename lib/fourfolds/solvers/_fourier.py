@@ -1,12 +1,12 @@
 """The spectrum of a convolution, from the FFT or the cosine transform, with the frequencies grouped by their s."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
+from .._memory import remembered
 from ._canvas import Canvas, Filled, Margin
 from ._convolution import Convolution, cosine_transfer, laplacian, roughness, seen_power, transfer
 from ._descent import Iterate, descend, settle
@@ -214,7 +214,7 @@ class BoundaryFit(CropFit):
         vars(self).update(vars(crop))
         self.A, self._order = A, order
 
-    @cached_property
+    @remembered
     def _near(self) -> tuple[NDArray, NDArray]:
         return mean_power(self.A.psf, self.A.shape), roughness(self.A.shape, self._order, False)
 

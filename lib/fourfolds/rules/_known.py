@@ -1,0 +1,22 @@
+"""A noise level that a rule is told, in the place of an estimator."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..solvers import Spectrum
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """A level for each draw, with the degrees of freedom that it deserves."""
+
+    levels: NDArray
+    freedom: float = np.inf
+
+    def __call__(self, fit: Spectrum) -> NDArray:
+        return self.levels
+
+    def dof(self, m: int) -> float:
+        return self.freedom
