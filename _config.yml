@@ -20,8 +20,10 @@ sphinx:
   config:
     autodoc_typehints: none
     default_role: py:obj
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
     napoleon_use_rtype: false
+    strip_signature_backslash: true
     mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
     myst_heading_anchors: 3
     nb_execution_show_tb: true

@@ -63,6 +63,6 @@ class AutoRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray:
-        """X·coef + intercept."""
+        """``X @ coef_.T + intercept_``."""
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_.T + self.intercept_

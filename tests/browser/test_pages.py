@@ -100,6 +100,12 @@ def test_a_page_is_small_and_described_and_every_link_reaches_its_anchor(name, h
     assert not [markup for markup in ("**", "$", "](", "no longer holds.", "Traceback") if markup in page.article.text]
 
 
+def test_the_reference_prints_names_as_they_are_written(html):
+    text = (html / "book/reference.html").read_text(encoding="utf-8")
+    assert {"coef_", "m, n", "seed, replications"} <= set(re.findall("<strong>(.*?)</strong>", text))
+    assert ">Type<" not in text  # A colon in the first line of a property's docstring turns that line into a type.
+
+
 def test_every_search_result_reaches_its_anchor(html):
     links = re.findall(r'"url": "([^"]+)"', source(html / "searchindex.js"))
     assert {Path(urlparse(link).path).stem for link in links} == {*PAGES}

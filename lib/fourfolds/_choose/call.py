@@ -119,7 +119,8 @@ def choose(
 
     GCV has two minima here, and ``rightmost`` takes the one of larger λ:
 
-    >>> choice = choose([[1, 0], [0, 0.001], [0, 0]], [1, 0.3, 0.1], "rightmost")
+    >>> A = [[1, 0], [0, 0.001], [0, 0]]
+    >>> choice = choose(A, [1, 0.3, 0.1], "rightmost")
     >>> [f"{lam:.4g}" for lam in choice.minima], f"{choice.lam:.4g}"
     (['0.0003536', '0.2294'], '0.2294')
     """

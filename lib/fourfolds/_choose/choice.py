@@ -76,7 +76,7 @@ class Choice:
 
     @property
     def dof(self) -> Any:
-        """The trace of the influence matrix: how many parameters the fit is worth. Entries at a bound count none."""
+        """How many parameters the fit is worth, as the trace of the influence matrix. Entries at a bound count none."""
         return self._each(self._solution.dof)
 
     @property
@@ -88,7 +88,7 @@ class Choice:
     def curve(self) -> tuple[NDArray, NDArray]:
         """The curve that the rule read, as ``(lambdas, values)``.
 
-        If A, b or the penalty is beyond 10^±30 in size, the values are true up to a constant factor.
+        If A, b or the penalty is over 10³⁰ or under 10⁻³⁰ in size, the values are true up to a constant factor.
         """
         if self._solution.curve is None:
             raise ValueError(f"rule {self.rule!r} has no curve: give it a method curve(fit), or use rules.Minimise")

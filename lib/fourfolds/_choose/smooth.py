@@ -94,8 +94,8 @@ def smooth(
 ) -> Choice:
     """Smooth a series by Whittaker's method, choosing λ as `choose` does.
 
-    x minimises Σ wᵢ(xᵢ − yᵢ)² + λ²·Σ hᵢ·(d!·x[tᵢ, …, tᵢ₊d])², where the brackets are divided differences of order d
-    over the distinct times, and hᵢ = (tᵢ₊d − tᵢ)/d. The second sum stands for the integral of the squared dth
+    x minimises Σ wᵢ(xᵢ − yᵢ)² + λ²·Σ hᵢ·(d!·x[tᵢ, …, tⱼ])², where the brackets are divided differences of order d = j −
+    i over the distinct times, and hᵢ = (tⱼ − tᵢ)/d. The second sum stands for the integral of the squared dth
     derivative. t is measured in its mean step, so λ does not depend on its unit, and with even steps the problem is
     that of ``choose(np.eye(len(y)), y, penalty=order)``.
 

@@ -2,6 +2,7 @@
 
 A rule tuned on fixed solutions learns those solutions, so rules are compared on these. A *kind* is any callable
 ``rng -> Case``. `KINDS` names the book's; those in `HELD_OUT` played no part in the design of ``auto``.
+`FLAWS` names the ways in which `spoil` can break a rule's assumptions.
 
 >>> from fourfolds import choose
 >>> trial = draw("blurred", seed=0)

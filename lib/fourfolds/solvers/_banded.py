@@ -1,7 +1,7 @@
 """The solver for a series: Whittaker smoothing in time and memory that are linear in its length.
 
-The penalty is Σ hᵢ·(d!·x[tᵢ, …, tᵢ₊d])², with divided differences of order d and hᵢ = (tᵢ₊d − tᵢ)/d. It is the sum
-of squared differences when t counts the samples, and tends to the integral of the squared dth derivative.
+The penalty is Σ hᵢ·(d!·x[tᵢ, …, tⱼ])², with divided differences of order d = j − i and hᵢ = (tⱼ − tᵢ)/d. It is the
+sum of squared differences when t counts the samples, and tends to the integral of the squared dth derivative.
 
 The least of the objective is Σ |βᵢ|²·λ²/(sᵢ² + λ²), and `Chain` gives it with its derivative at any λ. Those values at
 a few λ in each decade fix a rational Gauss quadrature for the energy: the one that a rational Krylov space with those
