@@ -73,3 +73,5 @@ def test_wording():
     assert [book.listed("abc"[:n]) for n in range(4)] == ["", "a", "a and b", "a, b and c"]
     assert [book.span([3, 3], book.whole), book.band(range(1001), book.whole)] == ["3", "25 to 975"]
     assert [book.decimals(-1e-9), book.decimals(0.5, 1, sign=True), book.words(30)] == ["0.000", "+0.5", "30"]
+    assert [book.decimals(0.004, 2, sign=True), book.decimals(0.006, 2, sign=True)] == ["0.00", "+0.01"]
+    assert {word(float("nan")) for word in (book.number, book.percent, book.decimals, book.whole)} == {"n/a"}

@@ -58,7 +58,12 @@ def test_a_list_is_judged_entry_by_entry_and_says_by_how_much():
     entry = judge("dips-by-ratio", [[20, 10, 8, 6]], entries=range(1, 5))
     assert entry.gap == [0, 3, 0, -2]
     assert entry.position == [0.5, 1, 0.5, 0]
-    assert entry.cause == "The essay's 13 is 3.0 above our band, its 4 is 2.0 below: cause not found."
+    assert entry.cause == "The essay's 13 is above our band by 3.0, its 4 is below it by 2.0: cause not found."
+
+
+def test_a_band_never_seems_to_hold_a_value_that_is_outside_it():
+    assert judge("rightmost-median-range", [[1.0037, 1.005]]).text["Central 95%"] == "1.0037, 1.0050"
+    assert judge("rightmost-median-range", [[1.0027, 1.005]]).text["Central 95%"] == "1.003, 1.005"
 
 
 def test_the_first_cause_that_is_borne_out_is_given_and_only_for_a_difference():

@@ -1,5 +1,7 @@
 """Numbers and lists as a sentence words them, in plain text."""
 
+from math import isfinite
+
 from .._claims.wording import band, listed, number, percent, power_of_ten, span
 
 __all__ = ["band", "decimals", "listed", "number", "percent", "power_of_ten", "span", "whole", "words"]
@@ -8,8 +10,11 @@ _WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 
 
 def decimals(value: float, places: int = 3, sign: bool = False) -> str:
-    """A value to so many decimal places, with a plus if ``sign`` is set. One that rounds to zero has no minus."""
-    return f"{value:{'+' * sign}z,.{places}f}".replace("-", "−")
+    """A value to so many decimal places, with a plus if ``sign`` is set. One that rounds to zero has no sign."""
+    if not isfinite(value):
+        return number(value)
+    plus = "+" if sign and round(value, places) else ""
+    return f"{value:{plus}z,.{places}f}".replace("-", "−")
 
 
 def whole(value: float) -> str:

@@ -6,6 +6,7 @@ not bear that reason out; the ledger then says that it found none.
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -123,6 +124,14 @@ class Statistic(Claim):
         }
         return {name: verdicts.CAVEATS[name][0].format(meanings) for name in found if found[name]}
 
+    def _wording(self, low: NDArray, high: NDArray) -> Callable[[float], str]:
+        """The band's ends get more digits if one would read as a value of the essay's that lies outside it."""
+        reported = self._printed().astype(float)
+        ends = np.clip(reported, low, high)
+        # Nudged, a short value is worded with as many digits as any other.
+        pairs = zip(np.nextafter(reported, ends)[reported != ends], ends[reported != ends], strict=True)
+        return partial(figures, digits=5) if any(figures(a) == figures(b) for a, b in pairs) else figures
+
     def judge(self, t: Replications) -> Judgement:
         values = t.once(self.value)
         low, high = band_ends(values)
@@ -135,7 +144,7 @@ class Statistic(Claim):
         position = np.mean((columns < reported) + 0.5 * (columns == reported), axis=0)
         numbers = {"low": low, "high": high, "gap": gaps, "position": position}
         if self.portable:
-            text = {"Our seed 0": figures(values[0]), "Central 95%": band(values)}
+            text = {"Our seed 0": figures(values[0]), "Central 95%": band(values, self._wording(low, high))}
         else:
             text = {"Ours, typically": f"about {_magnitude(np.median(values))}"}
             text["Central 95%"] = f"about {band(values, _magnitude)}"
@@ -152,10 +161,8 @@ class Statistic(Claim):
             if np.isnan(gap):
                 parts.append(f"{figures(value)} has no counterpart in these replications")
             elif gap:
-                size = f"{figures(abs(gap), 2)} " if self.portable else ""
-                parts.append(
-                    f"{figures(value)} is {size}{'above' if gap > 0 else 'below'}{'' if parts else ' our band'}"
-                )
+                side, size = "above" if gap > 0 else "below", f" by {figures(abs(gap), 2)}" if self.portable else ""
+                parts.append(f"{figures(value)} is {side} {'it' if parts else 'our band'}{size}")
         return "The essay's " + ", its ".join(parts)
 
 

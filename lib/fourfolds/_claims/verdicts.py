@@ -23,7 +23,7 @@ CAVEATS = {
         "Floating-point rounding decides our digits, which differ between machines, so we give them roughly.",
         "resting on floating-point rounding",
     ),
-    "revised": ("We changed our reading of this claim after seeing the numbers.", "reread after we saw the numbers"),
+    "revised": ("We changed our reading of this claim after seeing the numbers.", "whose reading we changed"),
     "rejected": ("The essay too finds that this fails.", "that the essay too rejects"),
 }
 

@@ -35,6 +35,8 @@ def number(value: float | Decimal, digits: int | None = 3) -> str:
 
 def percent(share: float, digits: int = 2) -> str:
     """A share as a percentage. One that is neither none nor all never reads as 0% or 100%."""
+    if np.isnan(share):
+        return number(share)
     if share in (0, 1):
         return f"{share:.0%}"
     while number(100 * share, digits) in ("100", f"{100:.{max(0, digits - 3)}f}") and digits < 9:

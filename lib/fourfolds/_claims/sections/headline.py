@@ -39,10 +39,10 @@ def _quarter_tail(t: Replications, claim: Statistic) -> str | None:
     bottom = (miss == t["miss_discrepancy_tenth"])[beyond]  # Told a tenth of δ, the rule takes the smallest λ.
     escaped = np.sum(~beyond.any(axis=1))
     return (
-        f"a low estimate sends the rule far to the left. That passes the essay's bound on "
+        "a low estimate sends the rule to far too small a λ. The miss exceeds the essay's bound on "
         f"{typical(beyond.sum(axis=1))} draws of a typical replication, and {share(bottom)} of such draws end at the "
-        f"smallest λ. {escaped or 'None'} of our {t.count} replications escaped, so the essay's run was very lucky, "
-        "or differs from ours in a way that we have not found."
+        f"smallest λ. {escaped or 'None'} of our {t.count} replications kept the bound, so the essay's run was very "
+        "lucky, or differs from ours in a way that we have not found."
     )
 
 
@@ -121,7 +121,7 @@ CLAIMS: list[Claim] = [
     ),
     Statement(
         "predicted-discrepancy-worst",
-        "Predicted earlier: told four folds, the discrepancy principle's worst miss is under this at every ratio.",
+        "Predicted earlier: told four folds, the discrepancy principle's worst miss is under this bound at each ratio.",
         _discrepancy_prediction,
         value=lambda t: stats.worst(t.table, "miss_discrepancy_four_fold"),
     ),

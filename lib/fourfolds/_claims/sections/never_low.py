@@ -159,7 +159,9 @@ CLAIMS: list[Claim] = [
             "The medians are close, so their order at one ratio is partly chance. Over all draws the four-fold median "
             f"is the higher in {share(_higher(t, ()))} of replications."
         ),
-        note=lambda t: f"At the last ratio it is the lower in {share(~_higher(t)[:, -1])} of replications.",
+        note=lambda t: (
+            f"At the last ratio the essay has it the lower, as do {share(~_higher(t)[:, -1])} of our replications."
+        ),
     ),
     Statement(
         "both-biased-up",

@@ -82,7 +82,8 @@ CLAIMS: list[Claim] = [
     Fact("training-fraction", "With k folds, each fit has (k − 1)/k of the samples.", _training_fraction),
     Statement(
         "loo-median-bound",
-        "Leave-one-out's median estimate over δ is under this at every ratio and noise level. Ours is the largest.",
+        "Leave-one-out's median estimate over δ is under this bound at every ratio and noise level. We give the "
+        "largest.",
         lambda t: t.once(_medians).max(axis=1) < essay("loo-median-bound"),
         value=lambda t: t.once(_medians).max(axis=1),
         design=MORE_FOLDS,
@@ -98,8 +99,8 @@ CLAIMS: list[Claim] = [
     ),
     Statement(
         "loo-discrepancy-worst-bound",
-        "Told leave-one-out, the discrepancy principle keeps its worst miss under this. The condition is that four "
-        "folds do so on the same draws, as they did in the essay.",
+        "Told leave-one-out, the discrepancy principle keeps its worst miss under this bound. The condition is that "
+        "four folds do so on the same draws, as they did in the essay.",
         lambda t: _bounded(t, "leave_one_out"),
         given=lambda t: _bounded(t.of(ESSAY), "four_fold"),
         value=lambda t: stats.worst(t.table, "miss_discrepancy_leave_one_out"),
