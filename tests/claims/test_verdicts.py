@@ -127,9 +127,16 @@ def test_a_departure_has_a_cause_or_says_that_it_has_none():
 def test_digits_that_rounding_decides_are_given_as_orders_of_magnitude():
     entry = judge("least-squares-discrepancy-worst", [186.7, 900, 20_000], portable=False)
     assert entry.computed == 186.7
-    assert entry.text == {"Essay": "570,000", "Ours, typically": "about 10³", "Central 95%": "about 10² to 10⁴"}
+    assert entry.text == {"Essay": "570,000", "Ours, typically": "about 10³", "Central 95%": "up to about 10⁴"}
     assert entry.cause == "The essay's 570,000 is above our band: cause not found."
     assert list(entry.caveats) == ["rough"]
+    assert judge("dips-total", [900, 20_000], portable=False).text["Central 95%"] == "down to about 10³"
+
+
+@pytest.mark.parametrize(("true", "words"), [(54, "under half"), (79, "under half"), (120, "at least half")])
+def test_a_share_that_rounding_decides_reads_the_same_on_every_machine(true, words):
+    claim = Statement("minimum-decides-worst-case", "What.", lambda t: np.arange(200) < true, portable=False)
+    assert claim.judge(Replications(ESSAY, 200)).text["True in"] == f"{words} of the replications"
 
 
 @pytest.mark.parametrize(

@@ -146,8 +146,10 @@ class Statistic(Claim):
         if self.portable:
             text = {"Our seed 0": figures(values[0]), "Central 95%": band(values, self._wording(low, high))}
         else:
+            # Only the end that faces the essay's value: the other can move by a power of ten between machines.
+            way, end = ("up", high) if reported[0] > np.median(values) else ("down", low)
             text = {"Ours, typically": f"about {_magnitude(np.median(values))}"}
-            text["Central 95%"] = f"about {band(values, _magnitude)}"
+            text["Central 95%"] = f"{way} to about {_magnitude(end[0])}"
         more = {name: _plain(each.reshape(values.shape[1:])) for name, each in numbers.items()}
         if essay(self.id) == 0:  # A "never" can be in the band and still be rare.
             more["share"], text["Zero in"] = float(np.mean(values == 0)), f"{share(values == 0)} of replications"
@@ -194,8 +196,8 @@ class Statement(Claim):
         text["True in"] = f"{share(truths)} of replications"
         if self.given is not None:
             text["True in"] = f"{judged.sum()} of the {judged.size} replications that meet the condition"
-        if not self.portable:
-            text = {"True in": f"about {round(10 * truths.mean()) * 10}% of replications"}
+        if not self.portable:  # The share moves by ten points between machines.
+            text = {"True in": f"{'under' if truths.mean() < 0.5 else 'at least'} half of the replications"}
         if verdict in ("sometimes", "fails") and self.cause:
             more["cause"] = self.cause(t) or verdicts.NOT_FOUND
         return self._judgement(t, verdict, values[0], text, **more)
