@@ -40,7 +40,7 @@ _open: list[Figure] = []
 def panels(count: int = 1, height: float = 3.0) -> Any:
     """Start a figure: one Axes, or a list of them. Each is a picture of its own, so that they can stack."""
     mpl.rcParams.update(_STYLE)
-    _open[:] = [Figure((5.0 if count == 1 else 3.7, height), dpi=110, layout="constrained") for _ in range(count)]
+    _open[:] = [Figure((4.3 if count == 1 else 3.7, height), dpi=110, layout="constrained") for _ in range(count)]
     axes = [figure.add_subplot() for figure in _open]
     return axes[0] if count == 1 else axes
 

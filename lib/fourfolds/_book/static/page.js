@@ -29,6 +29,15 @@ for (const [i, figure] of all("article figure[id]").entries()) {
   figure.querySelector("figcaption > p:last-of-type")?.append(" ", link);
 }
 
+// A line may break after any formula, so its punctuation goes inside its span, which does not wrap.
+for (const formula of all("article span.math")) {
+  const text = formula.nextSibling, marks = text?.nodeValue?.match(/^[,.;:?)]+/)?.[0];
+  if (marks) {
+    formula.append(marks);
+    text.deleteData(0, marks.length);
+  }
+}
+
 function saveFile(name, text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();

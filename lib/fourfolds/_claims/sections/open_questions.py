@@ -91,7 +91,7 @@ CLAIMS: list[Claim] = [
     ),
     Statistic(
         "loo-low-count",
-        "Predicted: draws on which leave-one-out is below δ. It is judged as the same count for four folds is.",
+        "Predicted: draws on which leave-one-out is below δ. It is judged like the four-fold count.",
         lambda t: stats.low(t.of(MORE_FOLDS).table, "leave_one_out"),
         design=MORE_FOLDS,
         note=_still_never_low,
