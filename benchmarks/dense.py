@@ -18,6 +18,7 @@ from sklearn.model_selection import PredefinedSplit
 from fourfolds import ChoiceWarning, choose, rules
 from fourfolds.solvers import Factorisation, Fit
 from fourfolds.study import Design
+from tests import brute
 
 from .timing import best_times, measure, report
 
@@ -67,14 +68,21 @@ def scikit_learn(A: NDArray, B: NDArray) -> Answer:
 
 
 def agreement(rule: Any, A: NDArray, B: NDArray, mine: Answer, theirs: Answer) -> float:
-    """The share of draws with the same λ. Stops unless the solutions at the peer's λ agree, and the rest are ties."""
+    """The share of draws with the same λ.
+
+    Stops unless the solutions at the peer's λ agree, and each other draw is a tie or one where brute force backs us.
+    """
     fit = Fit(Factorisation(A), B, LAMBDAS)
     own, index = (np.abs(np.log(lam[:, None] / LAMBDAS)).argmin(axis=1) for lam, _ in (mine, theirs))
     gap = np.linalg.norm(fit.solve(LAMBDAS[index]) - theirs[1], axis=1) / np.linalg.norm(theirs[1], axis=1)
     curve, rows = rule.curve(fit), np.arange(len(B))
     tie = np.abs(curve[rows, index] / curve[rows, own] - 1)
-    if isinstance(rule, rules.Discrepancy):  # Its tie is a residual that sits on the target.
-        tie = (own != index) * np.abs(curve[rows, np.maximum(index, own)] / rule.target(fit) - 1)
+    if isinstance(rule, rules.Discrepancy):  # The peer's residual is inexact, and can fall across the target.
+        target = rule.target(fit)
+        for i in np.flatnonzero(own != index):
+            residuals = np.array([np.linalg.norm(A @ brute.solve(A, B[i], lam) - B[i]) for lam in LAMBDAS])
+            if np.flatnonzero(residuals <= target[i]).max(initial=0) == own[i]:
+                tie[i] = 0
     if gap.max() > 1e-2 or tie.max() > 1e-4:
         raise AssertionError(f"the answers differ: solutions by {gap.max():.1e}, the criterion by {tie.max():.1e}")
     return float(np.mean(own == index))
