@@ -55,9 +55,12 @@ def measure(job: Job, *arguments: Any, timeout: float = 900) -> dict[str, Any]:
     # A child of this process would inherit its peak; a child of the fork server starts small.
     with multiprocessing.get_context("forkserver").Pool(1) as pool:
         try:
-            return blank | pool.apply_async(_measure, (job, arguments)).get(timeout)
+            found = pool.apply_async(_measure, (job, arguments)).get(timeout)
         except multiprocessing.TimeoutError:
             return blank | {"note": f"stopped after {timeout:g} s"}
+        pool.close()  # A child that is killed leaks its semaphores.
+        pool.join()
+    return blank | found
 
 
 def report(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
