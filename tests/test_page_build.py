@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from html import unescape
 
 import nbformat
 import pytest
@@ -24,7 +25,7 @@ def test_a_build_ends_by_listing_every_lapsed_finding(draft, tmp_path, monkeypat
         cell("moved", "at-end"),
         cell("first_half", "hide-input"),
         cell("second_half", "hide-input", checked("It is safe.", check=[worst > 1, worst < 2])),
-        cell("working", "hide-cell", checked("- The answer.", check=worst == 1)),
+        cell("working", "hide-cell", checked("- The answer.", check=str(worst) == "`<b>*$1$*")),
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(new_notebook(cells=cells, metadata=kernel), tmp_path / "index.ipynb")
@@ -39,3 +40,4 @@ def test_a_build_ends_by_listing_every_lapsed_finding(draft, tmp_path, monkeypat
     order = re.findall("</?details|first_half|second_half|no longer holds|working|moved", page)
     figure = ["<details", "first_half", "second_half", "</details", "no longer holds"]
     assert order == [*figure, "<details", "no longer holds", "working", "</details", "moved"]
+    assert "str(worst) == '`<b>*$1$*'" in unescape(re.sub("<[^>]*>", "", page))

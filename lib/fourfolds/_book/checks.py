@@ -77,6 +77,12 @@ def _inert(text: str) -> str:
     return "".join(f"&#{ord(each)};" if each in "*_`[]$\\~|" else each for each in escape(" ".join(text.split())))
 
 
+def _code(text: str) -> str:
+    """A Markdown code span. Inside a raw ``<code>`` tag, Sphinx would curl the quotes."""
+    fence = "`" * (text.count("`") + 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
 def checked(text: str, check: Any) -> str:
     """The text, marked if its finding does not hold. The build reads the marks: see `findings`."""
     checks = check if isinstance(check, list | tuple) else [check]
@@ -91,8 +97,8 @@ def checked(text: str, check: Any) -> str:
             failed.append(position)
     if not failed:
         return text
-    reasons = [_inert(reason) for reason in _reasons(failed, len(checks))]
-    record = f'<span class="lapsed" data-sentence="{_inert(text)}" data-checks="{"&#10;".join(reasons)}">'
-    why = "".join(f"<br><small>Fails: <code>{reason}</code></small>" for reason in reasons)
+    reasons = list(_reasons(failed, len(checks)))
+    record = f'<span class="lapsed" data-sentence="{_inert(text)}" data-checks="{"&#10;".join(map(_inert, reasons))}">'
+    why = "".join(f"<br><small>Fails: {_code(reason)}</small>" for reason in reasons)
     gap = "\n\n" if re.match(r"([-*]|\d+\.) |\$\$|\|", text) else " "  # A list, equation or table starts its own line.
     return f"**{WARNING}**{gap}{text}\n\n{record}{why.removeprefix('<br>')}</span>"
