@@ -80,7 +80,7 @@ class KFold(_HeldOut):
     ----------
     folds : int
         From 2 to the number of samples.
-    layout : {"interleaved", "contiguous", "random"}
+    layout : ``{"interleaved", "contiguous", "random"}``
         Which samples share a fold. Random folds are drawn anew for each seed.
     """
 

@@ -87,10 +87,10 @@ class Blur:
         The kernel's standard deviation.
     signal : callable
         The true function of t.
-    data : {"fine", "grid"}
+    data : ``{"fine", "grid"}``
         ``fine`` integrates the clean data on the fine points, so that a coarse grid carries discretisation error.
         ``grid`` makes them as A·x, the inverse crime.
-    error : {"fine", "grid"}
+    error : ``{"fine", "grid"}``
         ``fine`` scores the piecewise-linear interpolant of a solution on the fine points; ``grid`` scores it at the
         unknowns alone.
     fine : int

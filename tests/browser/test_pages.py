@@ -103,6 +103,7 @@ def test_a_page_is_small_and_described_and_every_link_reaches_its_anchor(name, h
 def test_the_reference_prints_names_as_they_are_written(html):
     text = (html / "book/reference.html").read_text(encoding="utf-8")
     assert {"coef_", "m, n", "seed, replications"} <= set(re.findall("<strong>(.*?)</strong>", text))
+    assert "“" not in text  # An option is copied into code, so its quotes stay straight.
     assert ">Type<" not in text  # A colon in the first line of a property's docstring turns that line into a type.
 
 

@@ -77,9 +77,9 @@ def choose(
         were none.
     x0 : float or array_like of shape (n,) or (n, columns), optional
         The solution to shrink towards, in place of 0.
-    nan_policy : {"raise", "omit"}
+    nan_policy : ``{"raise", "omit"}``
         With ``omit``, a NaN or masked entry of b is a gap.
-    correlation : "ar1", float or array_like of shape (m, m), optional
+    correlation : ``"ar1"``, float or array_like of shape (m, m), optional
         That of the noise in the weighted samples. A number ρ gives samples i and j the correlation ρ^|i − j|;
         ``"ar1"`` estimates ρ for each column, at the cost of about a dozen SVDs. Folds hold out whitened samples.
     real : bool

@@ -86,7 +86,7 @@ def deconvolve(
     psf : array_like
         The point spread function, with as many dimensions. Its centre is at index ``side // 2`` along each axis. It is
         used as given: for x to have the brightness of the data, it must sum to 1.
-    boundary : {"reflect", "mirror", "nearest", "constant", "wrap"}
+    boundary : ``{"reflect", "mirror", "nearest", "constant", "wrap"}``
         How x goes on past its edges, as in ndimage; the constant is 0.
     crop : bool, optional
         True if the data are part of a larger blurred scene, as a photograph is. What lies beyond the edges is then

@@ -54,7 +54,7 @@ class Guard:
         The source of δ̂; four folds by default.
     alpha : float
         The threshold: the chance of refusing a real minimum, if the floor's assumptions held.
-    floor : {"normal", "F"}
+    floor : ``{"normal", "F"}``
         The kind of floor.
     """
 
