@@ -97,7 +97,7 @@ def checked(text: str, check: Any) -> str:
             failed.append(position)
     if not failed:
         return text
-    reasons = list(_reasons(failed, len(checks)))
+    reasons = _reasons(failed, len(checks))
     record = f'<span class="lapsed" data-sentence="{_inert(text)}" data-checks="{"&#10;".join(map(_inert, reasons))}">'
     why = "".join(f"<br><small>Fails: {_code(reason)}</small>" for reason in reasons)
     gap = "\n\n" if re.match(r"([-*]|\d+\.) |\$\$|\|", text) else " "  # A list, equation or table starts its own line.
