@@ -16,6 +16,10 @@ from fourfolds import ChoiceWarning
 
 #: A call is repeated until it has used this many seconds, so a slow one is timed once.
 REPEAT_SECONDS = 0.1
+#: In a close race the sides take turns of this length, for this long and for at least this many rounds.
+TURN_SECONDS = 0.02
+RACE_SECONDS = 3
+LEAST_ROUNDS = 5
 #: A call that takes this long evens out a busy moment by itself.
 LONG_SECONDS = 2
 #: Errors whose ratio is below this count as the same.
@@ -57,13 +61,16 @@ def timed(call: Callable[[], Any], budget: float = REPEAT_SECONDS) -> tuple[floa
     return min(times), result
 
 
-def in_turns(calls: Calls, rounds: int = 5) -> dict[str, tuple[float, Any]]:
-    """`timed` for each call, over several rounds, so that a busy moment or cold memory cannot decide a close race."""
-    best = {side: timed(call) for side, call in calls.items()}
-    for _ in range(rounds - 1):
+def in_turns(calls: Calls) -> dict[str, tuple[float, Any]]:
+    """`timed` for each call, in many short rounds, so that a busy moment or cold memory cannot decide a close race."""
+    end = time.process_time() + RACE_SECONDS
+    best = {side: timed(call, TURN_SECONDS) for side, call in calls.items()}
+    rounds = 1
+    while rounds < LEAST_ROUNDS or time.process_time() < end:
         for side, call in calls.items():
             if best[side][0] < LONG_SECONDS:
-                best[side] = min(best[side], timed(call), key=lambda run: run[0])
+                best[side] = min(best[side], timed(call, TURN_SECONDS), key=lambda run: run[0])
+        rounds += 1
     return best
 
 

@@ -150,7 +150,7 @@ class ExpectedError(Described):
         # Tempering lends weight to models that see no noise. Their exact fit to few samples predicts new ones badly.
         prior = replace(self.prior, temper=1) if self.predictive else self.prior
         knots, log_errors, _ = fit.once(_knots, self.noise, self.predictive, prior)
-        at = np.clip(np.log(fit.lambdas), knots[0], knots[-1])
+        at = np.log(fit.lambdas).clip(knots[0], knots[-1])
         if len(log_errors) > len(knots):  # Interpolation is linear, so many draws can share one matrix.
             log_curve = log_errors @ _spline(knots, np.eye(len(knots)))(at).T
         else:

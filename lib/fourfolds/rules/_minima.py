@@ -47,7 +47,7 @@ def is_interior_minimum(curves: NDArray, index: NDArray) -> NDArray:
     before = curves[rows, np.maximum(index - 1, 0)]
     here = curves[rows, index]
     after = curves[rows, np.minimum(index + 1, curves.shape[1] - 1)]
-    found = _rises(here, after)
+    found = _rises(here, after) & (index > 0)
     unsure = found & ~_rises(here, before)
     if unsure.any():
         found[unsure] = interior_minima(curves[unsure])[np.arange(unsure.sum()), index[unsure]]

@@ -15,7 +15,7 @@ The chapter *A rule to use* derives all this.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +73,8 @@ _TIE = 1e-6  # Singular values this close, in log, are equal.
 _NO_PENALTY = 1e-3  # Gains this close to 1/s², in log, show that there is no penalty matrix.
 
 _HEIGHTS = np.exp(LOG_HEIGHTS)
+_VISIBLE = (_HEIGHTS / (1 + _HEIGHTS))[:, None]
+_STEPS = (np.arange(SAMPLES) + 0.5) / SAMPLES
 
 
 class Models(NamedTuple):
@@ -112,50 +114,48 @@ class ModelPosterior(NamedTuple):
 def _ranks(depth: NDArray, counts: NDArray) -> NDArray:
     """The rank of the middle direction at each singular value. Equal singular values get equal ranks."""
     counted = counts > 0
-    middles = (np.cumsum(counts) - (counts - 1) / 2)[counted]
-    return (np.interp(depth - _TIE, depth[counted], middles) + np.interp(depth + _TIE, depth[counted], middles)) / 2
+    middles = (counts.cumsum() - (counts - 1) / 2)[counted]
+    below, above = np.interp([depth - _TIE, depth + _TIE], depth[counted], middles)
+    return (below + above) / 2
 
 
-def _column(values: tuple[float, ...]) -> NDArray:
-    return np.array(values)[:, None]
+@cache
+def _parameters(prior: Prior) -> tuple[NDArray, ...]:
+    """As columns: the powers, the decays, and the knees and bands with the power as which each falls."""
+    falls = (2,) * len(prior.knees) + (prior.cliff,) * len(prior.bands)
+    return tuple(np.array(values)[:, None] for values in (prior.powers, prior.decays, prior.knees + prior.bands, falls))
 
 
 def model_grid(s: NDArray, counts: NDArray, gains: NDArray, prior: Prior = PRIOR) -> Models:
+    powers, decays, corners, falls = _parameters(prior)
     depth = np.log(s[0] / s)
     rank = _ranks(depth, counts)
     log_gains = np.log(gains)
     lengths = 2 ** np.arange(1, np.log2(max(prior.exponentials * counts.sum(), 1)))
-    # Each shape is a row of log q. A shape for x becomes one for b on dividing by the gain.
-    sorts = [
-        -_column(prior.powers) * depth,
-        -_column(prior.decays) * np.log(rank) - log_gains,
-        -np.log1p((rank / rank[-1] / _column(prior.knees)) ** 2) - log_gains,
-        -np.log1p((rank / rank[-1] / _column(prior.bands)) ** prior.cliff) - log_gains,
-        -rank / lengths[:, None] - log_gains,
-    ]
-    shapes = np.concatenate(sorts)
+    # Each shape is a row of log q. A fall in x becomes one in b on dividing by the gain.
+    in_x = [decays * np.log(rank), np.log1p((rank / rank[-1] / corners) ** falls), rank / lengths[:, None]]
+    shapes = -np.concatenate([powers * depth, np.concatenate(in_x) + log_gains])
     shapes = np.maximum(shapes - shapes.max(axis=1, keepdims=True), _LOG_FLOOR)
 
     # The weights are (heights, shapes). They lean against models that hide the noise under the signal everywhere.
     log_least_ratio = LOG_HEIGHTS[:, None] + shapes.min(axis=1)
     discount = 1 + np.maximum(log_least_ratio, 0) / prior.hidden
     power, decay, band = prior.weights
-    weight = (
-        np.repeat([power, decay, decay, band, prior.exponential_weight], [len(sort) for sort in sorts]) / discount**2
-    )
-    has_white = bool(np.ptp(log_gains - 2 * depth) < _NO_PENALTY)
+    weights = [power] * len(powers) + [decay] * len(prior.decays + prior.knees) + [band] * len(prior.bands)
+    weight = np.array(weights + [prior.exponential_weight] * len(lengths)) / discount**2
+    log_scales = log_gains - 2 * depth
+    has_white = bool(log_scales.max() - log_scales.min() < _NO_PENALTY)
     if has_white:
         weight[:, 0] = prior.white / discount[:, 0]
-    weight *= (_HEIGHTS / (1 + _HEIGHTS))[:, None]  # The models with no visible signal are all alike, and count once.
+    weight *= _VISIBLE  # The models with no visible signal are all alike, and count once.
     return Models(np.exp(shapes), np.log(weight / weight.sum()).ravel(), has_white)
 
 
 def systematic_resample(weights: NDArray) -> NDArray:
     """For each row, the indices that `SAMPLES` equal steps through its cumulative weight land on. Each sums to 1."""
     row = np.arange(len(weights))[:, None]
-    steps = (np.arange(SAMPLES) + 0.5) / SAMPLES
     # The cumulative sum of the flattened array rises by one along each row, so one search serves them all.
-    return np.searchsorted(np.cumsum(weights), row + steps) - row * weights.shape[1]
+    return weights.cumsum().searchsorted(row + _STEPS) - row * weights.shape[1]
 
 
 class Likelihood:
@@ -212,7 +212,7 @@ class Likelihood:
     def by_strength(self) -> NDArray:
         """The draws, from the noisiest. Neighbours in this order favour the same models, so a block weighs fewer."""
         tail = self._spare_energy + self.energy[:, len(self.counts) // 2 :].sum(axis=1)
-        return np.argsort(self.energy.sum(axis=1) / (tail + TINY))
+        return (self.energy.sum(axis=1) / (tail + TINY)).argsort()
 
     def evidence(self, rows: NDArray) -> NDArray:
         """The log of the sum over the models of prior times likelihood."""
@@ -224,8 +224,8 @@ class Likelihood:
         """The sampled models of these draws, their σ², and `evidence` but for the negligible models."""
         which = self._likely(rows, aside)
         # Resampling is steadier when like models are neighbours: order them from the least signal to the most.
-        noise_shares = np.sum(self.counts / (1 + self.models.ratios(which)), axis=1)
-        which = which[np.argsort(-noise_shares, kind="stable")]
+        noise_shares = (self.counts / (1 + self.models.ratios(which))).sum(axis=1)
+        which = which[(-noise_shares).argsort(kind="stable")]
 
         log_posterior, noise2 = self.log_posterior(rows, which, aside)
         best = log_posterior.max(axis=1, keepdims=True)
@@ -316,7 +316,7 @@ def wiener_factors(posterior: ModelPosterior, energy: NDArray, counts: NDArray) 
     Such a coefficient is signal, but for the noise's own energy.
     """
     sampled = np.bincount(posterior.samples.ravel()) > 0
-    index = (np.cumsum(sampled) - 1)[posterior.samples]
+    index = (sampled.cumsum() - 1)[posterior.samples]
     q = posterior.models.ratios(np.flatnonzero(sampled))
     if posterior.aside.any():
         rows = posterior.aside.any(axis=1)

@@ -24,11 +24,14 @@ def tall_svd(A: NDArray) -> tuple[NDArray, NDArray, NDArray] | None:
     if not tau.all():  # A column that needed no reflection, such as one of zeros.
         return None
     Y = packed.T
-    W, s, Vh = svd(np.triu(Y[:n]))
+    R = np.triu(Y[:n])
+    W, s, Vh = svd(R)
     r = rank(s, A.shape)
-    Y[:n] = np.tril(Y[:n], -1) + np.eye(n)
+    Y[:n] -= R
+    np.fill_diagonal(Y, 1)
     Yh = Y.conj().T
-    inverse_T = np.triu(Yh @ Y, 1) + np.diag(1 / tau)
+    inverse_T = np.triu(Yh @ Y)
+    np.fill_diagonal(inverse_T, 1 / tau)
     U = Y @ -np.linalg.solve(inverse_T, Yh[:, :n] @ W[:, :r])
     U[:n] += W[:, :r]
     return U, s[:r], Vh[:r]

@@ -154,8 +154,7 @@ def slow_noise(s: Selection, lags: NDArray) -> SlowNoise:
     """Weigh `auto`'s models again under each colour of noise."""
     fit = s.fit
     found = np.zeros((2, 2, len(s.lam)), dtype=bool)
-    applies = s.options.traits.expected_error and s.given_noise is None and np.isfinite(fit.s).any()
-    if applies and len(rows := _may_hide_colour(s)):
+    if s.given_noise is None and np.isfinite(fit.s).any() and len(rows := _may_hide_colour(s)):
         spare = max(fit.m - fit.counts.sum(), 1)
         spare_lag = np.clip(-(lags @ fit.counts) / spare, -1, 1)  # The lags of all m directions sum to 0.
         colours = zip(_colours(lags), _colours(spare_lag), strict=True)

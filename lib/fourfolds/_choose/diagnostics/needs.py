@@ -16,6 +16,11 @@ def spectrum(s: Selection) -> SpectralFit:
     return s.fit
 
 
+def posterior(s: Selection) -> SpectralFit | None:
+    """The fit, if the rule has weighed `auto`'s models on it."""
+    return s.fit if s.options.traits.expected_error else None
+
+
 def callers_grid(s: Selection) -> NDArray | None:
     return s.fit.lambdas if s.options.lambdas is not None and len(s.fit.lambdas) > 1 else None
 
@@ -89,4 +94,4 @@ def direct_readings(s: Selection) -> NDArray | None:
 
 
 def direction_lags(s: Selection) -> NDArray | None:
-    return s.backend.direction_lags() if _taken_for_white(s) else None
+    return s.backend.direction_lags() if s.once(posterior) and _taken_for_white(s) else None

@@ -126,7 +126,7 @@ def lopsided(s: Selection, e: Examined) -> Finding | None:
     )
 
 
-def largest(s: Selection, e: Examined) -> Finding:
+def largest(s: Selection, e: Examined) -> Finding | None:
     """The largest externally studentised residual."""
     fit = s.fit
     largest2 = e.standardised2.max(axis=1)
@@ -135,6 +135,8 @@ def largest(s: Selection, e: Examined) -> Finding:
     noise2 = np.maximum((quadratic_form - largest2) / others, _LEAST_REST * largest2)  # Without that sample.
     score = np.sqrt(largest2 / noise2)
     flagged = (e.nu >= FREEDOM) & (score > _least_score(s)) & (score**2 > OUTLIER_SIZE * fit.m)
+    if not flagged.any():
+        return None
     rows = np.flatnonzero(flagged)
     residuals = e.residuals.values[rows, e.standardised2[rows].argmax(axis=1)]
     flagged[rows] = abs2(residuals) > OUTLIER_RESIDUAL**2 * noise2[rows]

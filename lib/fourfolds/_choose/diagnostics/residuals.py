@@ -114,14 +114,18 @@ def uneven_noise(s: Selection, e: Examined) -> Finding:
     explained = by_place + by_value
     # Where little is left of a picture, much of that is the scene's edges, which are uneven whatever the noise.
     least_nu = 0 if s.backend.fourier_fit() is None else _LITTLE_LEVERAGE * m
-    how = np.where(2 * by_value > by_place, "grow with the data, as with counts", "are larger in some places")
     return Finding(
         (e.nu >= np.maximum(FREEDOM, least_nu))
         & (e.nu * len(places) / m * explained > UNEVEN_SCORE)
         & (explained > UNEVEN_SIZE),
         lambda row: (
-            f"The noise is uneven: the residuals {how[row]}. The noisier samples may pass for signal, and make "
-            "λ too small."
+            "The noise is uneven: the residuals "
+            + (
+                "grow with the data, as with counts"
+                if 2 * by_value[row] > by_place[row]
+                else "are larger in some places"
+            )
+            + ". The noisier samples may pass for signal, and make λ too small."
             + advice(
                 s,
                 ("weights", "give {weights} of one over each sample's variance; for counts, about 1 / ({data} + 1)"),

@@ -79,7 +79,7 @@ DIAGNOSTICS: tuple[Diagnostic[Any], ...] = (
     Diagnostic("several_minima", needs.spectrum, unsafe.several_minima, _NO_CHOICE),
     Diagnostic("inflated", needs.target, unsafe.inflated, _NO_CHOICE),
     Diagnostic("far_from_auto", needs.spectrum, unsafe.far_from_auto, (*_NO_CHOICE, "several_minima", "inflated")),
-    Diagnostic("uncertain", needs.spectrum, unsafe.uncertain, _NO_CHOICE),
+    Diagnostic("uncertain", needs.posterior, unsafe.uncertain, _NO_CHOICE),
 )
 
 #: Those that need only the arguments.

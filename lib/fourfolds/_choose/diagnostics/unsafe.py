@@ -75,11 +75,9 @@ def _noise_gains(fit: SpectralFit) -> NDArray:
     return np.sqrt(filters**2 @ (fit.counts * fit.gains))
 
 
-def _distance(fit: SpectralFit, lam: NDArray, index: NDArray) -> NDArray:
-    """From x_λ to the solution at a grid point, in multiples of the noise in that solution; NaN if that is unknown."""
-    difference = filter_factors(fit.s, lam)
-    difference -= fit.filters[index]
-    distance2 = (fit.energy * difference**2) @ fit.gains
+def _distance(fit: SpectralFit, filters: NDArray, index: NDArray) -> NDArray:
+    """From the x of these filters to that at a grid point, in multiples of the noise in the latter; NaN if unknown."""
+    distance2 = (fit.energy * (filters - fit.filters[index]) ** 2) @ fit.gains
     spread = _in_sample_noise(fit, index) * fit.once(_noise_gains)[index]
     return np.sqrt(distance2) / np.where(spread > 0, spread, np.nan)
 
@@ -89,7 +87,8 @@ def far_from_auto(s: Selection, fit: SpectralFit) -> Finding | None:
         return None
     # Running auto takes longer than most rules do, so it is asked only where robust GCV disagrees nearly as much.
     index = rules.robust_gcv.curve(fit).argmin(axis=1)
-    suspect = ~(_distance(fit, s.lam, index) < SCREEN * DISTANCE)
+    filters = filter_factors(fit.s, s.lam)
+    suspect = ~(_distance(fit, filters, index) < SCREEN * DISTANCE)
     if s.options.lambdas is not None and len(fit.lambdas) > 1:
         suspect &= s.inside  # The others have a doubt about the grid already.
     if not suspect.any():
@@ -97,7 +96,7 @@ def far_from_auto(s: Selection, fit: SpectralFit) -> Finding | None:
     index[suspect] = rules.auto(SpectralFit.on(fit, fit.lambdas, suspect))
     check = [] if s.given_noise is None else ["check noise"]
     return Finding(
-        suspect & (_distance(fit, s.lam, index) > DISTANCE),
+        suspect & (_distance(fit, filters, index) > DISTANCE),
         lambda row: (
             f"Rule {s.options.name!r} may be unsafe here: it takes λ = {lam_text(s, s.lam[row])} where rule 'auto' "
             f"takes about {lam_text(s, fit.lambdas[index[row]])}, and their solutions differ by far more than the "
