@@ -105,7 +105,7 @@ def _from_jumps(jumps: NDArray, steepness: NDArray, noise: NDArray) -> NDArray:
 def run_excesses(s: Selection, deleted: Deleted) -> NDArray:
     """How far each sample in a run lies from where it should; 0 for every other sample."""
     values = s.backend.group.in_order
-    if not s.problem.is_ordered or len(s.problem.samples.shape) > 1 or values.shape[1] <= 2 * LONGEST_RUN:
+    if not s.problem.is_ordered or values.shape[1] <= 2 * LONGEST_RUN:
         return np.zeros_like(values)
     sizes = np.broadcast_to(s.backend.group.noise_sizes, values.shape)
     # The noise is measured in second differences, which hold no slope.

@@ -13,11 +13,13 @@ from scipy import ndimage
 from ...rules._auto import evidence
 from ...solvers._linalg import abs2
 from ..backends.routing import make_backends
+from ..inputs.models import Blur
 from ..inputs.options import Options, read_options
 from ..inputs.prepare import PreparedProblem
 from ..inputs.units import rescale
 from ..select import Selection, select
 from .deleted import Deleted, is_explained, of_chosen_fit
+from .pursuit import blot_excesses
 from .regrow import regrow
 from .runs import run_excesses
 from .singles import single_excesses
@@ -32,6 +34,8 @@ _NEAR_RUN = np.ones((1, 5))  # Here the deleted residuals are large, whatever th
 
 def excesses(s: Selection, deleted: Deleted) -> NDArray:
     """How far each outlier that this fit shows lies from where it should; 0 for every other sample."""
+    if isinstance(s.problem.model, Blur) and not deleted.is_line:
+        return blot_excesses(s, s.problem.model, deleted)
     runs = run_excesses(s, deleted)
     return np.where(ndimage.binary_dilation(runs != 0, _NEAR_RUN), runs, single_excesses(s, deleted))
 
@@ -49,7 +53,9 @@ def _round(s: Selection, offsets: NDArray, was_replaced: NDArray) -> tuple[NDArr
     outliers = is_found
     if was_replaced.any():
         distances = offsets + np.where(is_found, excess, deleted.residuals)  # From each datum to its prediction.
-        stays = (np.abs(distances) > deleted.limit) & ~is_explained(s, distances, offsets)
+        stays = np.abs(distances) > deleted.limit
+        if deleted.is_line:
+            stays &= ~is_explained(s, distances, offsets)
         outliers = np.where(was_replaced, stays, is_found)
     regrown = regrow(s, deleted, outliers, offsets) if was_replaced.any() else None
     if regrown is None:
