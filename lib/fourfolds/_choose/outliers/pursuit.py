@@ -30,6 +30,7 @@ _STEPS = 3
 _NEARBY = 5  # The side of the window in which a shape must be the best.
 _STAR_WIDTH = 1.4  # How far a star reaches, in standard deviations of the psf.
 _STAR_SCORE = 3  # In standard deviations. Taking away a star that is only chance does no harm.
+_OVER_RIPPLE = 2  # A star is never taken away exactly, so a blot's score must be this far over the star's residual.
 _TIE = 1.01  # A star wins against a blot of its own shape.
 _COMMON = 0.003  # With this share of outliers, a bright spot on the edge is likelier one more than a star outside.
 
@@ -92,12 +93,21 @@ class _Shapes:
         sums = self._may_be_star * fft.irfftn(fft.rfftn(r) * self._star.conj(), self.shape)
         return _TIE * np.abs(sums) / np.sqrt(self._star_energy), sums / self._star_energy
 
-    def residual(self, blots: NDArray, stars: NDArray) -> NDArray:
-        return fft.irfftn(self._g * (fft.rfftn(blots) + self._star * fft.rfftn(stars)), self.shape)
+    def residual(self, heights: NDArray, is_blurred: bool = False) -> NDArray:
+        """What the fit leaves of single samples with these heights, or of stars."""
+        return fft.irfftn(self._g * (self._star if is_blurred else 1) * fft.rfftn(heights), self.shape)
 
 
-def _step(shapes: _Shapes, r: NDArray, deviation: NDArray, gross: float) -> tuple[NDArray, NDArray] | None:
-    """The heights of the blots and of the stars to take away, on the grid. None if no blot is gross."""
+class _Step(NamedTuple):
+    """On the grid: the blots' heights, the residual that goes with them and the stars, and the stars' part so far."""
+
+    blots: NDArray
+    taken: NDArray
+    ripple: NDArray
+
+
+def _step(shapes: _Shapes, r: NDArray, deviation: NDArray, gross: float, ripple: NDArray) -> _Step | None:
+    """None if no blot is gross."""
     found = list(shapes.blots(r, gross * deviation))
     if not any(len(each.scores) for each in found):
         return None
@@ -106,12 +116,16 @@ def _step(shapes: _Shapes, r: NDArray, deviation: NDArray, gross: float) -> tupl
     for each in found:
         np.maximum.at(best.ravel(), each.places.ravel(), each.scores.repeat(each.places.shape[1]))
     best = ndimage.maximum_filter(best, _NEARBY)
+    is_star = star_scores >= np.maximum(ndimage.maximum_filter(best, shapes.star_sides), _STAR_SCORE * deviation)
+    of_stars = shapes.residual(star_heights * is_star, is_blurred=True)
+    ripple = np.maximum(ripple, ndimage.maximum_filter(np.abs(of_stars), shapes.star_sides))
+
+    least = np.maximum(best, _OVER_RIPPLE * ripple / np.sqrt(shapes.slack))
     blots = np.zeros(r.shape)
     for each in found:
-        wins = each.scores >= best.take(each.places).max(axis=1)
+        wins = each.scores >= least.take(each.places).max(axis=1)
         blots.ravel()[each.places[wins]] = each.heights[wins, None]
-    is_star = star_scores >= np.maximum(ndimage.maximum_filter(best, shapes.star_sides), _STAR_SCORE * deviation)
-    return blots, star_heights * is_star
+    return _Step(blots, of_stars + shapes.residual(blots), ripple)
 
 
 def blot_excesses(s: Selection, model: Blur, deleted: Deleted) -> NDArray:
@@ -123,6 +137,7 @@ def blot_excesses(s: Selection, model: Blur, deleted: Deleted) -> NDArray:
     first_size = robust_size(residuals[None]).item() + TINY
     r = np.zeros(shapes.shape)
     deviation = np.zeros(shapes.shape)
+    ripple = np.zeros(shapes.shape)
     excess = np.zeros(len(places))
     for _ in range(_STEPS):
         shrunk = deleted.deviation[0] * robust_size(residuals[None]).item() / first_size
@@ -130,8 +145,9 @@ def blot_excesses(s: Selection, model: Blur, deleted: Deleted) -> NDArray:
         each = np.sqrt(shapes.slack) * np.maximum(shrunk, deleted.floor[0])
         deviation.fill(each.mean())
         deviation.put(places, each)
-        if (heights := _step(shapes, r, deviation, gross)) is None:
+        if (step := _step(shapes, r, deviation, gross, ripple)) is None:
             break
-        excess += heights[0].take(places)
-        residuals = residuals - shapes.residual(*heights).take(places)
+        excess += step.blots.take(places)
+        residuals = residuals - step.taken.take(places)
+        ripple = step.ripple
     return excess[None]
