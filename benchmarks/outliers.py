@@ -1,6 +1,6 @@
 """`robust=True` on problems other than those that set its thresholds, against the same call on clean data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import cycle, product
 from typing import Any, NamedTuple
@@ -11,13 +11,14 @@ from scipy import ndimage
 
 from fourfolds import choose, deconvolve, smooth
 
-from .spoiled import HELD_OUT_SCENES, MARGIN, PSFS, SCENES
+from .spoiled import HELD_OUT_SCENES, MARGIN, PSFS, SCENES, bell
 from .timing import relative_error, report, timed
 
 TOLERATED = 1.25
 SEEDS = 8
 #: The share of the samples that are outliers, and the length of their runs.
 SPOILS = {"none": (0, 1), "1%": (0.01, 1), "10%": (0.1, 1), "3%, runs of 3": (0.03, 3), "10%, runs of 3": (0.1, 3)}
+SHARP_PSFS = bell(0.6, 5), np.ones((1, 3)) / 3
 
 
 class Problem(NamedTuple):
@@ -47,14 +48,16 @@ def _matrices() -> Iterator[Problem]:
         green = np.minimum(t, s) - t * s
         regression = rng.standard_normal((m, n)) + rng.standard_normal((m, 1)) * np.cos(9 * s)
         for A in gravity, green, regression:
-            yield Problem(partial(choose, A), A @ x, x)
+            yield Problem(partial(choose, A, nan_policy="omit"), A @ x, x)
 
 
-def _pictures() -> Iterator[Problem]:
+def _pictures(psfs: Iterable[NDArray]) -> Iterator[Problem]:
     inside = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    for name, psf in zip(HELD_OUT_SCENES, cycle(PSFS.values())):
+    for name, psf in zip(HELD_OUT_SCENES, cycle(psfs)):
         scene = SCENES[name]()
-        yield Problem(partial(deconvolve, psf=psf), ndimage.convolve(scene, psf)[inside], scene[inside])
+        yield Problem(
+            partial(deconvolve, psf=psf, nan_policy="omit"), ndimage.convolve(scene, psf)[inside], scene[inside]
+        )
 
 
 def _outliers(shape: tuple[int, ...], share: float, run: int, rng: np.random.Generator) -> NDArray:
@@ -75,16 +78,19 @@ def _row(problems: list[Problem], share: float, run: int, seeds: int) -> dict[st
         reference = timed(partial(problem.call, data), 0)[1]
         plain_seconds, plain = timed(partial(problem.call, data + offsets), 0)
         seconds, robust = timed(partial(problem.call, data + offsets, robust=True), 0)
-        errors.append([relative_error(each.x, problem.truth) for each in (robust, reference)])
+        told = timed(partial(problem.call, np.where(offsets, np.nan, data)), 0)[1]
+        errors.append([relative_error(each.x, problem.truth) for each in (robust, reference, told)])
         slowdowns.append(seconds / plain_seconds)
         marked += robust.outliers[offsets != 0].tolist()
         doubted.append(any(doubt.kind == "outlier" for doubt in plain.doubts))
-    ratios = np.divide(*np.transpose(errors))
-    by_problem = np.divide(*np.linalg.norm(np.reshape(errors, (len(problems), seeds, 2)), axis=1).T)
+    robust_errors, clean_errors, told_errors = np.reshape(errors, (len(problems), seeds, 3)).T
+    ratios = (robust_errors / clean_errors).ravel()
+    by_problem = np.linalg.norm(robust_errors, axis=0) / np.linalg.norm(clean_errors, axis=0)
     return {
         "Worst problem": f"{by_problem.max():.2f}",
         "Error ratio: median (worst)": f"{np.median(ratios):.2f} ({max(ratios):.2f})",
         f"Within {TOLERATED}": f"{np.sum(np.less(ratios, TOLERATED))} of {len(ratios)}",
+        "The same, if told which": np.sum(told_errors < TOLERATED * clean_errors),
         "Marked": f"{np.mean(marked):.1%}" if marked else "",
         "Doubted without it": f"{sum(doubted)} of {len(doubted)}",
         "Time ratio: median (worst)": f"{np.median(slowdowns):.1f} ({max(slowdowns):.1f})",
@@ -92,7 +98,12 @@ def _row(problems: list[Problem], share: float, run: int, seeds: int) -> dict[st
 
 
 def main(quick: bool) -> None:
-    calls = {"`smooth`": list(_series()), "`choose`": list(_matrices()), "`deconvolve`": list(_pictures())}
+    calls = {
+        "`smooth`": list(_series()),
+        "`choose`": list(_matrices()),
+        "`deconvolve`": list(_pictures(PSFS.values())),
+        "The same, sharp psf": list(_pictures(SHARP_PSFS)),
+    }
     report(
         {"Call": name, "Outliers": spoil} | _row(problems, *SPOILS[spoil], seeds=1 if quick else SEEDS)
         for (name, problems), spoil in product(calls.items(), SPOILS)

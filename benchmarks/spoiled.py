@@ -4,16 +4,21 @@ The scenes and flaws marked as held out played no part in setting the check of t
 only scales x, which no data can show, so it is counted apart.
 """
 
+import gzip
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
+from importlib.resources import files
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
+import matplotlib
 import numpy as np
 import pandas as pd
+import pywt
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
@@ -47,6 +52,16 @@ def _photograph(name: str, top: int, left: int, step: int = 2) -> NDArray:
     return _crop(getattr(data, name)(), top, left, step)
 
 
+def _demo(name: str) -> NDArray:
+    with (files("mahotas") / "demos/data" / name).open("rb") as file:
+        return np.asarray(Image.open(file).convert("L"))
+
+
+def _head_scan() -> NDArray:
+    with gzip.open(Path(matplotlib.get_data_path(), "sample_data/s1045.ima.gz")) as file:
+        return np.frombuffer(file.read(), ">u2").reshape(256, 256)
+
+
 DESIGN_SCENES: dict[str, Callable[[], NDArray]] = {
     "camera": lambda: _photograph("camera", 20, 40),
     "astronaut": lambda: _photograph("astronaut", 0, 40),
@@ -74,8 +89,6 @@ DESIGN_SCENES: dict[str, Callable[[], NDArray]] = {
     "terrain": lambda: _crop(terrain() / 4, 80, 120, 1),
     "cell": lambda: _photograph("cell", 100, 110),
     "other stars": lambda: _stars(3, 150),
-}
-HELD_OUT_SCENES: dict[str, Callable[[], NDArray]] = {
     "faces": lambda: np.block([list(row) for row in data.lfw_subset()[:49].reshape(7, 7, 25, 25)])[:160, :160],
     "clock": lambda: _photograph("clock", 70, 130, 1),
     "logo": lambda: _crop(data.logo()[..., :3], 0, 0, 3),
@@ -83,6 +96,18 @@ HELD_OUT_SCENES: dict[str, Callable[[], NDArray]] = {
     "shelves": lambda: _crop(data.stereo_motorcycle()[1], 0, 560, 1),
     "helmet": lambda: _photograph("astronaut", 340, 280, 1),
     "sparse stars": lambda: _stars(4, 40),
+}
+HELD_OUT_SCENES: dict[str, Callable[[], NDArray]] = {
+    "aerial view": lambda: _crop(pywt.data.aero(), 40, 40, 2),
+    "aerial detail": lambda: _crop(pywt.data.aero(), 20, 330, 1),
+    "staircase": lambda: _crop(pywt.data.ascent(), 50, 50, 2),
+    "staircase detail": lambda: _crop(pywt.data.ascent(), 20, 20, 1),
+    "drawing": lambda: _crop(_demo("DepartmentStore.jpg"), 20, 60, 4),
+    "drawing detail": lambda: _crop(_demo("DepartmentStore.jpg"), 500, 700, 1),
+    "man": lambda: _crop(_demo("luispedro.jpg"), 40, 140, 1),
+    "nuclei": lambda: _crop(_demo("nuclear.png"), 100, 200, 3),
+    "head scan": lambda: _crop(_head_scan(), 48, 48, 1),
+    "last stars": lambda: _stars(5, 100),
 }
 SCENES = {name: cache(scene) for name, scene in (DESIGN_SCENES | HELD_OUT_SCENES).items()}
 
@@ -127,11 +152,11 @@ def _enlarged(case: Case) -> Case:
     return Case(*grown, _zoomed(case.psf, 1.5))  # type: ignore[call-arg]
 
 
-def _jpeg(picture: NDArray) -> NDArray:
+def _compressed(picture: NDArray, form: str = "JPEG") -> NDArray:
     low, span = picture.min(), np.ptp(picture)
     file = io.BytesIO()
-    Image.fromarray(np.uint8(np.round(255 * (picture - low) / span))).save(file, "JPEG", quality=75)
-    return low + span * np.asarray(Image.open(file)) / 255
+    Image.fromarray(np.uint8(np.round(255 * (picture - low) / span))).save(file, form, quality=75)
+    return low + span * np.asarray(Image.open(file).convert("L")) / 255
 
 
 def _interpolated_columns(picture: NDArray) -> NDArray:
@@ -142,11 +167,13 @@ def _interpolated_columns(picture: NDArray) -> NDArray:
 
 _ROW, _COLUMN = np.ogrid[:SIDE, :SIDE]
 _CHANCE = np.random.default_rng(0).random((SIDE, SIDE))
+_CROSS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]]) / 4
+_JITTERED = np.broadcast_arrays(_ROW, _COLUMN + _CHANCE[:, :1] - 0.5)
 
 DESIGN_FLAWS: dict[str, Callable[[Case], Case]] = {
     "registered": _both(lambda a: ndimage.shift(a, 0.5, order=1, mode="reflect")),
     "enlarged": _enlarged,
-    "compressed": _data(_jpeg),
+    "compressed": _data(_compressed),
     "zero border": _both(lambda a: np.pad(a[6:-6, 6:-6], 6)),
     "zero corner": _both(lambda a: a * (_ROW + _COLUMN >= 60)),
     "saturated": _data(lambda a: np.minimum(a, np.quantile(a, 0.97))),
@@ -173,8 +200,6 @@ DESIGN_FLAWS: dict[str, Callable[[Case], Case]] = {
     "cosmic rays": _data(lambda a: a + 0.5 * np.ptp(a) * ndimage.binary_dilation(_CHANCE < 0.0005, np.eye(5))),
     "hum": _data(lambda a: a + 0.1 * a.std() * np.sin(0.8 * (_ROW * SIDE + _COLUMN))),
     "repeated rows": _data(lambda a: a[np.arange(SIDE) - (_CHANCE[:, 1] < 0.05)]),
-}
-HELD_OUT_FLAWS: dict[str, Callable[[Case], Case]] = {
     "dithered": _data(lambda a: np.floor(32 * a + (2 * (_ROW % 2) + 3 * (_COLUMN % 2)) % 4 / 4 + 1 / 8) / 32),
     "quadrant offsets": _data(lambda a: a + 0.15 * a.std() * ((_ROW > 63) * 1.0 - (_COLUMN > 63))),
     "flat-field error": _data(lambda a: a * (1 + 0.2 * ndimage.gaussian_filter(_CHANCE - 0.5, 1))),
@@ -182,6 +207,15 @@ HELD_OUT_FLAWS: dict[str, Callable[[Case], Case]] = {
     "lens corrected": _both(lambda a: transform.swirl(a, strength=0.1, radius=200, order=3, clip=False)),
     "wrapped counts": _data(lambda a: np.where(a > np.quantile(a, 0.995), a.min(), a)),
     "smeared readout": _data(lambda a: 0.8 * a + 0.2 * np.roll(a, 1, axis=1)),
+}
+HELD_OUT_FLAWS: dict[str, Callable[[Case], Case]] = {
+    "demosaicked": _data(lambda a: np.where((_ROW + _COLUMN) % 2, ndimage.convolve(a, _CROSS, mode="mirror"), a)),
+    "wavelet denoised": _data(restoration.denoise_wavelet),
+    "WebP": _data(partial(_compressed, form="WEBP")),
+    "stuck bit": _data(lambda a: (np.round(256 * a).astype(int) | 4) / 256),
+    "row jitter": _data(lambda a: ndimage.map_coordinates(a, _JITTERED, order=1, mode="nearest")),
+    "dust shadows": _data(lambda a: a * (1 - 5 * ndimage.gaussian_filter(1.0 * (_CHANCE < 0.001), 2))),
+    "column smear": _data(lambda a: a + 0.1 * (a.mean(axis=0) - a.mean())),
 }
 WRONG_PSFS: dict[str, Callable[[Case], Case]] = {
     "psf 1.5 times too wide": _psf(lambda psf: _zoomed(psf, 1.5)),

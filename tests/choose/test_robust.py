@@ -101,6 +101,46 @@ def test_a_cluster_of_hot_pixels_is_not_a_star():
     assert np.array_equal(call(clean + 0.005 * white(clean.shape) + 2 * hot, robust=True).outliers, hot)
 
 
+@pytest.mark.parametrize("blot", [(2, 2), (1, 6), (6, 1), (3, 1)])
+def test_blocks_and_runs_along_either_axis_of_a_picture(blot):
+    call, clean, truth = PROBLEMS["picture"]
+    data = clean + 0.01 * white(clean.shape)
+    seeds = np.zeros(clean.shape)
+    seeds[5::9, 5::9] = np.sign(white((7, 7), 1)) * (0.4 + np.abs(white((7, 7), 2)))
+    offsets = ndimage.convolve(seeds, np.ones(blot), mode="constant")
+    robust = call(data + offsets, robust=True)
+    assert np.array_equal(robust.outliers, offsets != 0)
+    assert rms(robust.x - truth) < 1.1 * rms(call(data).x - truth)
+
+
+@pytest.mark.parametrize("shape", [(12, 24, 24), (2, 40, 40), (1, 500), (500, 1)])
+def test_volumes_and_thin_pictures_with_gaps(shape):
+    psf = np.ones([3 if side > 1 else 1 for side in shape])
+    data = ndimage.convolve(ndimage.gaussian_filter(white(shape, 1), 3), psf / psf.sum())
+    spoiled, mask = spoil(data + 0.01 * np.ptp(data) * white(shape), 0.02, 1)
+    spoiled[(white(shape, 2) > 2) & ~mask] = np.nan
+    assert np.array_equal(deconvolve(spoiled, psf / psf.sum(), robust=True, nan_policy="omit").outliers, mask)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_is_left_of_bright_stars_under_a_streak_costs_little(seed):
+    rng = np.random.default_rng(seed)
+    sky = np.zeros((120, 120))
+    sky[*rng.integers(120, size=(2, 200))] = 15 * rng.random(200) ** 3
+    psf = np.ones((1, 7)) / 7
+    inside = np.s_[10:-10, 10:-10]
+    data = ndimage.convolve(sky, psf)[inside] + 0.003 * white((100, 100), seed)
+    errors = [rms(deconvolve(data, psf, robust=robust).x - sky[inside]) for robust in (False, True)]
+    assert errors[1] < 1.05 * errors[0]
+
+
+@pytest.mark.parametrize("psf", [np.outer(*[[0.17, 0.66, 0.17]] * 2), [[0.5, 0.3, 0.15, 0.05]], np.ones((1, 3)) / 3])
+def test_edges_under_a_sharp_psf_are_not_outliers(psf):
+    data = ndimage.convolve(scene(), psf) + 0.01 * white(scene().shape)
+    errors = [rms(deconvolve(data, psf, robust=robust).x - scene()) for robust in (False, True)]
+    assert errors[1] < 1.05 * errors[0]
+
+
 def test_two_neighbours_far_out_are_doubted_and_not_followed():
     y = wave(300) + 0.05 * white(300)
     y[100:102] += 30

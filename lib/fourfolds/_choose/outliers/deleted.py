@@ -6,6 +6,7 @@ is hard to predict too, but a more flexible fit predicts it much better, and no 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +94,15 @@ class Deleted:
     def limit(self) -> NDArray:
         """The size from which each is gross."""
         return gross_size(self.residuals.shape[1]) * self.deviation
+
+
+class Excess(NamedTuple):
+    """What one fit shows. Both are (rows, kept)."""
+
+    #: How far each outlier lies from where it should; 0 for every other sample.
+    sizes: NDArray
+    #: The distance from its prediction within which a sample is sound.
+    limit: NDArray
 
 
 def _least_nu(s: Selection) -> float:

@@ -23,7 +23,9 @@ def _clusters(outliers: NDArray) -> NDArray:
     return ndimage.minimum_filter1d(grown, _BRIDGE + 1, origin=-1)[:, 1:-1]
 
 
-def regrow(s: Selection, deleted: Deleted, outliers: NDArray, offsets: NDArray) -> tuple[NDArray, NDArray] | None:
+def regrow(
+    s: Selection, deleted: Deleted, limit: NDArray, outliers: NDArray, offsets: NDArray
+) -> tuple[NDArray, NDArray] | None:
     """The outliers that remain, and how far the value that stood for each in this fit lies from its prediction.
 
     ``offsets`` is how far each datum lies from that value. None if the solver cannot leave samples out.
@@ -39,8 +41,8 @@ def regrow(s: Selection, deleted: Deleted, outliers: NDArray, offsets: NDArray) 
         if predicted is None:
             return None
         distances = predicted.distances * sizes
-        limit = lenience * np.maximum(deleted.limit, _NEAR * noise * np.sqrt(predicted.variances))
-        scores = np.where(left_out, np.abs(distances) / limit, np.inf)
+        near = lenience * np.maximum(limit, _NEAR * noise * np.sqrt(predicted.variances))
+        scores = np.where(left_out, np.abs(distances) / near, np.inf)
         returning = scores < 1
         if is_line:  # One at a time from each side, as each that returns sharpens the prediction of the next.
             returning &= scores == ndimage.minimum_filter1d(scores, 3)

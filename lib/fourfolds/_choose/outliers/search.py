@@ -18,7 +18,7 @@ from ..inputs.options import Options, read_options
 from ..inputs.prepare import PreparedProblem
 from ..inputs.units import rescale
 from ..select import Selection, select
-from .deleted import Deleted, is_explained, of_chosen_fit
+from .deleted import Deleted, Excess, is_explained, of_chosen_fit
 from .pursuit import blot_excesses
 from .regrow import regrow
 from .runs import run_excesses
@@ -32,12 +32,12 @@ _LEAST_STEP = 0.55  # A residual is divided by at least this to correct a value.
 _NEAR_RUN = np.ones((1, 5))  # Here the deleted residuals are large, whatever the samples are.
 
 
-def excesses(s: Selection, deleted: Deleted) -> NDArray:
-    """How far each outlier that this fit shows lies from where it should; 0 for every other sample."""
+def excesses(s: Selection, deleted: Deleted) -> Excess:
     if isinstance(s.problem.model, Blur) and not deleted.is_line:
         return blot_excesses(s, s.problem.model, deleted)
     runs = run_excesses(s, deleted)
-    return np.where(ndimage.binary_dilation(runs != 0, _NEAR_RUN), runs, single_excesses(s, deleted))
+    is_near_run = ndimage.binary_dilation(runs != 0, _NEAR_RUN)
+    return Excess(np.where(is_near_run, runs, single_excesses(s, deleted)), deleted.limit)
 
 
 def _round(s: Selection, offsets: NDArray, was_replaced: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -48,16 +48,17 @@ def _round(s: Selection, offsets: NDArray, was_replaced: NDArray) -> tuple[NDArr
     deleted = of_chosen_fit(s)
     if deleted is None:
         return was_replaced, np.zeros_like(offsets), np.ones(len(offsets), dtype=bool)
-    excess = excesses(s, deleted) * ~s.on_grid.exact[:, None]
+    excess, limit = excesses(s, deleted)
+    excess = excess * ~s.on_grid.exact[:, None]
     is_found = excess != 0
     outliers = is_found
     if was_replaced.any():
         distances = offsets + np.where(is_found, excess, deleted.residuals)  # From each datum to its prediction.
-        stays = np.abs(distances) > deleted.limit
-        if deleted.is_line:
+        stays = np.abs(distances) > limit
+        if deleted.is_line:  # In a picture, stars have already had their turn.
             stays &= ~is_explained(s, distances, offsets)
         outliers = np.where(was_replaced, stays, is_found)
-    regrown = regrow(s, deleted, outliers, offsets) if was_replaced.any() else None
+    regrown = regrow(s, deleted, limit, outliers, offsets) if was_replaced.any() else None
     if regrown is None:
         correction = deleted.residuals * deleted.slack / np.maximum(deleted.slack, _LEAST_STEP)
         errors = np.where(is_found, excess, correction)
@@ -65,7 +66,7 @@ def _round(s: Selection, offsets: NDArray, was_replaced: NDArray) -> tuple[NDArr
         outliers, errors = regrown
     change = np.where(outliers, -errors, offsets)
     change2 = abs2(change).sum(axis=1)
-    return outliers, change, change2 <= _SETTLED**2 * np.sum(deleted.limit**2, axis=1, where=outliers)
+    return outliers, change, change2 <= _SETTLED**2 * np.sum(limit**2, axis=1, where=outliers)
 
 
 def without_outliers(problem: PreparedProblem, options: Options) -> PreparedProblem:
