@@ -88,7 +88,8 @@ def _pursue(shapes: Shapes, deleted: Deleted, places: NDArray, may_be_star: NDAr
         heights += step.blots.take(places)
         left = left - step.taken.take(places) / shapes.slack
         ripple = step.ripple
-    return heights, left
+    # A long run can score by its length alone, as a faint line of the scene does.
+    return heights * (np.sqrt(shapes.slack) * np.abs(heights) > gross * each), left
 
 
 def _detail(left: NDArray, kept: NDArray, shape: tuple[int, ...]) -> NDArray:

@@ -66,7 +66,8 @@ def _round(s: Selection, offsets: NDArray, was_replaced: NDArray) -> tuple[NDArr
         outliers, errors = regrown
     change = np.where(outliers, -errors, offsets)
     change2 = abs2(change).sum(axis=1)
-    return outliers, change, change2 <= _SETTLED**2 * np.sum(limit**2, axis=1, where=outliers)
+    is_still = change2 <= _SETTLED**2 * np.sum(limit**2, axis=1, where=outliers)
+    return outliers, change, is_still | ~outliers.any(axis=1)  # With none left, the search would only begin again.
 
 
 def without_outliers(problem: PreparedProblem, options: Options) -> PreparedProblem:
