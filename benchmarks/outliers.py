@@ -18,7 +18,6 @@ TOLERATED = 1.25
 SEEDS = 8
 #: The share of the samples that are outliers, and the length of their runs.
 SPOILS = {"none": (0, 1), "1%": (0.01, 1), "10%": (0.1, 1), "3%, runs of 3": (0.03, 3), "10%, runs of 3": (0.1, 3)}
-SHARP_PSFS = bell(0.6, 5), np.ones((1, 3)) / 3
 
 
 class Problem(NamedTuple):
@@ -102,7 +101,8 @@ def main(quick: bool) -> None:
         "`smooth`": list(_series()),
         "`choose`": list(_matrices()),
         "`deconvolve`": list(_pictures(PSFS.values())),
-        "The same, sharp psf": list(_pictures(SHARP_PSFS)),
+        "Bell of width 0.6": list(_pictures([bell(0.6, 5)]))[::2],
+        "Streak of 3": list(_pictures([np.ones((1, 3)) / 3]))[1::2],
     }
     report(
         {"Call": name, "Outliers": spoil} | _row(problems, *SPOILS[spoil], seeds=1 if quick else SEEDS)

@@ -6,6 +6,7 @@ from choose.helpers import kinds, rms, white
 from scipy import ndimage
 
 from fourfolds import choose, deconvolve, smooth
+from fourfolds._choose.plausible import _smoothness
 
 pytestmark = pytest.mark.filterwarnings("ignore::fourfolds.ChoiceWarning")
 
@@ -126,6 +127,21 @@ def test_faint_interference_is_doubted():
     data = (ndimage.convolve(smooth_scene, PSF) + 0.001 * white(SCENE.shape))[8:-8, 8:-8]
     assert not kinds(deconvolve(data, PSF))
     assert "implausible" in kinds(deconvolve(data + interference, PSF))
+
+
+@pytest.mark.parametrize("slices", [3, 8])
+def test_a_sound_thin_stack_is_plausible(slices):
+    volume = 0.2 + 0.6 * (ndimage.gaussian_filter(white((30, 48, 48)), (1.5, 4, 4)) > 0)
+    psf = bell(2, 1.2, 1.2)
+    data = ndimage.convolve(volume, psf)[10 : 10 + slices] + 0.003 * white((slices, 48, 48), 1)
+    assert "implausible" not in kinds(deconvolve(data, psf))
+
+
+def test_smoothness_is_the_hurst_exponent():
+    noise = white((3000, 40))
+    ramp = np.ones(noise.shape).cumsum(axis=0)
+    found = [_smoothness(values, np.array([1.0, 0])) for values in (noise, noise.cumsum(axis=0), ramp)]
+    np.testing.assert_allclose(found, [0, 0.5, 1], atol=0.02)
 
 
 def test_a_texture_that_rings_is_doubted_but_keeps_its_lambda():

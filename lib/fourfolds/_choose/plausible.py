@@ -132,21 +132,21 @@ class Plausibility:
         return "grating" if data2[waves].sum() > _WAVE_SEEN * data2.sum() else "faint"
 
     def verdict(self, x: NDArray) -> Verdict:
-        is_picture = x.squeeze().ndim > 1  # Along a line, many a sound signal swings both ways, or has a faint cycle.
+        axes = x.squeeze().ndim
         pattern = self._pattern(x)
-        if pattern == "grating" or (pattern == "faint" and not is_picture):
+        if pattern == "grating" or (pattern == "faint" and axes == 1):
             return Verdict.SOUND
         looks = self.looks(x)
-        rings = is_picture and looks.ringing > RINGING
-        is_rough = looks.ringing > _ONE_WAY and looks.rougher > (ROUGHER_IF_RINGING if rings else ROUGHER)
         overshoot = self._overshoot(x)
+        rings = axes > 1 and looks.ringing > RINGING  # Along a line, many a sound signal swings both ways.
+        is_rough = looks.ringing > _ONE_WAY and looks.rougher > (ROUGHER_IF_RINGING if rings else ROUGHER)
         if is_rough or (rings and overshoot > OVERSHOOT):
             return Verdict.SPOILT
-        if not is_picture:
-            return Verdict.SOUND
-        score = looks.ringing + _PER_OVERSHOOT * overshoot + _PER_SMOOTHNESS * _smoothness(self._fitted, self._widths)
+        if axes == 2:  # These weights were fitted to pictures, and would doubt many a sound volume.
+            smoothness = _smoothness(self._fitted, self._widths)
+            rings = looks.ringing + _PER_OVERSHOOT * overshoot + _PER_SMOOTHNESS * smoothness > DOUBTFUL
         is_patterned = pattern == "faint" and x.size >= _FEWEST_FOR_PATTERN
-        return Verdict.DOUBTFUL if score > DOUBTFUL or is_patterned else Verdict.SOUND
+        return Verdict.DOUBTFUL if rings or is_patterned else Verdict.SOUND
 
     def safer(self, lam: float, x: NDArray, solve: Callable[[float], NDArray]) -> float:
         """The least λ above that of this x at which the solution looks sound, or else is nearest to the data."""

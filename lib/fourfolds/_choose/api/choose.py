@@ -90,7 +90,7 @@ def choose(
         freedom, the most steps from any one vector (up to 5,000), and whether to show a progress bar.
     robust : bool
         Find the gross outliers, alone or in short runs, and put the fit's own values in their places, so that they
-        pull neither λ nor x. `Choice.outliers` marks them. It takes up to ten times as long, and needs samples to
+        pull neither λ nor x. `Choice.outliers` marks them. It takes up to seven more fits, and needs samples to
         spare: an outlier shows only where the other samples can predict it. A real peak that is only a few samples
         wide may be taken for outliers too, so look at what was marked.
 

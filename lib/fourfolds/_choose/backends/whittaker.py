@@ -27,7 +27,7 @@ _CORRELATION_SAMPLES = 4096  # From the middle of a longer series. They give ρ 
 def _sampling(model: Series, group: ColumnGroup, rho: float) -> Sampling:
     times, where = model.times
     weights = np.ones(len(group.kept)) if group.root_weights is None else group.root_weights[group.order] ** 2
-    return Sampling(times, where[group.kept[group.order]], weights, model.order, rho)
+    return Sampling(times, where[group.kept_in_order], weights, model.order, rho)
 
 
 class WhittakerBackend(Backend):

@@ -42,7 +42,7 @@ def contradicted_weights(s: Selection, weights: NDArray) -> Finding | None:
     """A tiny weight says that a sample is very noisy. If it is not, it passes for a sign that there is no noise."""
     fit = s.fit
     group = s.backend.group
-    weights = weights[group.kept[group.order]]
+    weights = weights[group.kept_in_order]
     is_light = weights < _LIGHT * np.median(weights)
     if is_light.sum() < _FEWEST_LIGHT or fit.nu[-1] < 2 * FREEDOM:
         return None

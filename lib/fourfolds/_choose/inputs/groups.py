@@ -34,6 +34,11 @@ class ColumnGroup:
         return self.data if self.root_weights is None else self.data / self.root_weights
 
     @property
+    def kept_in_order(self) -> NDArray:
+        """The caller's indices of the samples, with neighbours together."""
+        return self.kept[self.order]
+
+    @property
     def in_order(self) -> NDArray:
         """The data, not weighted, with neighbours together."""
         return self.unweighted[:, self.order]
@@ -45,7 +50,7 @@ class ColumnGroup:
 
     def caller_index(self, places: NDArray) -> NDArray:
         """The caller's index of the samples at these places in a solver's residuals."""
-        return self.kept[self.order][places % len(self.kept)]  # Imaginary parts may be stacked under the real ones.
+        return self.kept_in_order[places % len(self.kept)]  # Imaginary parts may be stacked under the real ones.
 
 
 def present(data: NDArray, weights: NDArray | None) -> NDArray:

@@ -40,7 +40,7 @@ def least_noise(s: Selection) -> NDArray:
     steps = np.abs(np.diff(group.in_order, prepend=group.in_order[:, :1]))
     is_read = np.ones(steps.shape, dtype=bool)
     if s.problem.replaced is not None:
-        is_read = ~s.problem.replaced[np.ix_(group.columns, group.kept[group.order])]
+        is_read = ~s.problem.replaced[np.ix_(group.columns, group.kept_in_order)]
     counts = (steps > 0) & is_read & np.roll(is_read, 1, axis=1)
     unit = np.min(steps, axis=1, keepdims=True, initial=np.inf, where=counts)
     is_lattice = np.sum(counts & (steps < _SAME_UNIT * unit), axis=1, keepdims=True) >= _UNIT_STEPS

@@ -84,7 +84,7 @@ def without_outliers(problem: PreparedProblem, options: Options) -> PreparedProb
         for backend in make_backends(trial, auto):
             s = select(trial, auto, backend)
             group = backend.group
-            at = np.ix_(group.columns, group.kept[group.order])
+            at = np.ix_(group.columns, group.kept_in_order)
             unit = (group.data_unit - group.weight_unit)[:, None]
             replaced[at], change, settled = _round(s, rescale(problem.data[at] - data[at], -unit), replaced[at])
             data = data.astype(np.result_type(data, change), copy=False)  # A complex A gives complex predictions.
