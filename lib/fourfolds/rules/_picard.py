@@ -74,7 +74,6 @@ _NO_PENALTY = 1e-3  # Gains this close to 1/s², in log, show that there is no p
 
 _HEIGHTS = np.exp(LOG_HEIGHTS)
 _VISIBLE = (_HEIGHTS / (1 + _HEIGHTS))[:, None]
-_STEPS = (np.arange(SAMPLES) + 0.5) / SAMPLES
 
 
 class Models(NamedTuple):
@@ -154,8 +153,9 @@ def model_grid(s: NDArray, counts: NDArray, gains: NDArray, prior: Prior = PRIOR
 def systematic_resample(weights: NDArray) -> NDArray:
     """For each row, the indices that `SAMPLES` equal steps through its cumulative weight land on. Each sums to 1."""
     row = np.arange(len(weights))[:, None]
+    steps = (np.arange(SAMPLES) + 0.5) / SAMPLES
     # The cumulative sum of the flattened array rises by one along each row, so one search serves them all.
-    return weights.cumsum().searchsorted(row + _STEPS) - row * weights.shape[1]
+    return weights.cumsum().searchsorted(row + steps) - row * weights.shape[1]
 
 
 class Likelihood:
