@@ -25,7 +25,7 @@ OVERSHOOT = 0.3  # The rms of x beyond the whole range of values, on the side th
 ROUGHER = 3.5  # x's total variation for its spread, over the data's.
 ROUGHER_IF_RINGING = 2.5
 # A picture is doubtful if its ringing, plus these multiples of its overshoot and smoothness, is over the limit.
-DOUBTFUL = 0.3
+DOUBTFUL = 0.31
 _PER_OVERSHOOT = 0.25
 _PER_SMOOTHNESS = 0.12
 _SMOOTH_LAG = 4  # In standard deviations of the psf: far enough for the blur to matter little.
