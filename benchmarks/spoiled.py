@@ -11,11 +11,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.resources import files
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pywt
@@ -26,7 +24,7 @@ from skimage import color, data, restoration, transform
 from sklearn.datasets import load_sample_image
 
 from fourfolds import ChoiceWarning, deconvolve
-from fourfolds.kinds._recordings import portrait, terrain
+from fourfolds.kinds._recordings import _file, portrait, terrain
 
 from .timing import report
 
@@ -58,7 +56,7 @@ def _demo(name: str) -> NDArray:
 
 
 def _head_scan() -> NDArray:
-    with gzip.open(Path(matplotlib.get_data_path(), "sample_data/s1045.ima.gz")) as file:
+    with gzip.open(_file("s1045.ima.gz")) as file:
         return np.frombuffer(file.read(), ">u2").reshape(256, 256)
 
 

@@ -5,8 +5,8 @@ it beyond the values around it, but in one direction only. An amplified artefact
 ways. So can a fine texture, and ringing therefore counts for more in a smooth scene. Alone it only raises a doubt, as a
 faint regular pattern does. It takes a grosser sign to change λ.
 
-The signs are measured against the *sharpening*, which is x less the fitted data. ``python -m benchmarks spoiled``
-measures how well the thresholds serve.
+Ringing and overshoot are measured against the *sharpening*, which is x less the fitted data.
+``python -m benchmarks spoiled`` measures how well the thresholds serve.
 """
 
 from collections.abc import Callable
@@ -142,11 +142,12 @@ class Plausibility:
         is_rough = looks.ringing > _ONE_WAY and looks.rougher > (ROUGHER_IF_RINGING if rings else ROUGHER)
         if is_rough or (rings and overshoot > OVERSHOOT):
             return Verdict.SPOILT
+        is_doubtful = rings
         if axes == 2:  # These weights were fitted to pictures, and would doubt many a sound volume.
             smoothness = _smoothness(self._fitted, self._widths)
-            rings = looks.ringing + _PER_OVERSHOOT * overshoot + _PER_SMOOTHNESS * smoothness > DOUBTFUL
+            is_doubtful = looks.ringing + _PER_OVERSHOOT * overshoot + _PER_SMOOTHNESS * smoothness > DOUBTFUL
         is_patterned = pattern == "faint" and x.size >= _FEWEST_FOR_PATTERN
-        return Verdict.DOUBTFUL if rings or is_patterned else Verdict.SOUND
+        return Verdict.DOUBTFUL if is_doubtful or is_patterned else Verdict.SOUND
 
     def safer(self, lam: float, x: NDArray, solve: Callable[[float], NDArray]) -> float:
         """The least λ above that of this x at which the solution looks sound, or else is nearest to the data."""

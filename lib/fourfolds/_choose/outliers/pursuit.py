@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage, special
+from scipy import ndimage
 
 from ...solvers._linalg import TINY
 from ..inputs.models import Blur
 from ..select import Selection
 from .deleted import Deleted, Excess
-from .robust import gross_size, robust_size
+from .robust import MEDIAN_SIZE, gross_size, robust_size
 from .shapes import Shapes
 
 _STEPS = 3
@@ -57,7 +57,7 @@ def _step(
     best = ndimage.maximum_filter(best, _NEARBY)
 
     is_star = star_scores >= np.maximum(ndimage.maximum_filter(best, shapes.star_sides), _STAR_SCORE * deviation)
-    of_stars = shapes.residual(star_heights * is_star, is_blurred=True)
+    of_stars = shapes.residual_of_stars(star_heights * is_star)
     ripple = np.maximum(ripple, ndimage.maximum_filter(np.abs(of_stars), shapes.star_sides))
 
     least = np.maximum(best, _OVER_RIPPLE * ripple / np.sqrt(shapes.slack))
@@ -65,7 +65,7 @@ def _step(
     for each in found:
         wins = each.scores >= least.take(each.places).max(axis=1)
         blots.ravel()[each.places[wins]] = each.heights[wins, None]
-    return _Step(blots, of_stars + shapes.residual(blots), ripple)
+    return _Step(blots, of_stars + shapes.residual_of_samples(blots), ripple)
 
 
 def _pursue(shapes: Shapes, deleted: Deleted, places: NDArray, may_be_star: NDArray) -> tuple[NDArray, NDArray]:
@@ -96,7 +96,7 @@ def _detail(left: NDArray, kept: NDArray, shape: tuple[int, ...]) -> NDArray:
     """The size from which a residual is gross, beside those that are left over at the nearest samples."""
     sizes = np.zeros(shape)
     sizes.put(kept, np.abs(left))
-    return gross_size(len(kept)) * ndimage.median_filter(sizes, 3).take(kept) / special.ndtri(3 / 4)
+    return gross_size(len(kept)) * ndimage.median_filter(sizes, 3).take(kept) / MEDIAN_SIZE
 
 
 def _contrast(values: NDArray, kept: NDArray, shape: tuple[int, ...]) -> NDArray:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy import ndimage, special
 
 MARGIN = 1.0  # Standard deviations beyond √(2 log m), which is about the largest that chance gives.
+MEDIAN_SIZE = special.ndtri(3 / 4)  # Of normal values, in standard deviations.
 _EFFICIENCY = 0.37  # A median size is as steady as the rms of this share of the samples.
 _LOCAL_WINDOW = 49
 _LOCAL_SHARE = 0.5  # Of a local size, so that a cluster of outliers seldom takes it over that of the whole row.
@@ -41,7 +42,7 @@ def running_median(rows: NDArray, window: int) -> NDArray:
 
 def robust_size(rows: NDArray) -> NDArray:
     """The standard deviation of normal values, from their median size, as (rows, 1)."""
-    return np.median(np.abs(rows), axis=1, keepdims=True) / special.ndtri(3 / 4)
+    return np.median(np.abs(rows), axis=1, keepdims=True) / MEDIAN_SIZE
 
 
 def local_size(rows: NDArray, is_line: bool = True) -> NDArray:

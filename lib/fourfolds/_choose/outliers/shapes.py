@@ -21,8 +21,9 @@ from ...solvers._linalg import TINY, abs2
 from ..inputs.models import Blur
 from ..inputs.units import rescale
 from ..select import Selection
+from .runs import LONGEST_RUN
 
-_LONGEST_RUN = {1: 10, 2: 6, 3: 3}  # By the number of axes.
+_LONGEST_RUN = {1: LONGEST_RUN, 2: 6, 3: 3}  # By the number of axes.
 _STAR_WIDTH = 1.4  # How far a star reaches, in standard deviations of the psf.
 
 
@@ -83,6 +84,9 @@ class Shapes:
         sums = fft.irfftn(fft.rfftn(r) * self._star.conj(), self.grid)
         return np.abs(sums) / np.sqrt(self._star_energy), sums / self._star_energy
 
-    def residual(self, heights: NDArray, is_blurred: bool = False) -> NDArray:
-        """What the fit leaves of single samples with these heights, or of stars."""
-        return fft.irfftn(self._g * (self._star if is_blurred else 1) * fft.rfftn(heights), self.grid)
+    def residual_of_samples(self, heights: NDArray) -> NDArray:
+        """What the fit leaves of single samples with these heights."""
+        return fft.irfftn(self._g * fft.rfftn(heights), self.grid)
+
+    def residual_of_stars(self, heights: NDArray) -> NDArray:
+        return fft.irfftn(self._g * self._star * fft.rfftn(heights), self.grid)

@@ -50,7 +50,7 @@ class _Suspects:
         self.limit = deleted.limit[rows, places]
         self.window = _around(places, _RADIUS, values.shape[1])
         self.neighbours = values[rows[:, None], self.window]
-        self.nearest = values[rows[:, None], _around(places, 1, values.shape[1])]
+        self.nearest = self.neighbours[:, _RADIUS - 1 : _RADIUS + 2]
         self.median = row_medians(self.neighbours)
         #: From the median. Other outliers disturb the residual, and not this.
         self.departure = self.value - self.median
