@@ -18,6 +18,7 @@ PARTS = (
     "scale",
     "benches",
     "redraw",
+    "coverage",
     "outliers",
     "spoiled",
     "constants",

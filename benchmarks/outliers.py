@@ -26,7 +26,7 @@ class Problem(NamedTuple):
     truth: NDArray
 
 
-def _series() -> Iterator[Problem]:
+def series() -> Iterator[Problem]:
     rng = np.random.default_rng(1)
     for m in 250, 1500:
         t = np.linspace(0, 1, m)
@@ -98,7 +98,7 @@ def _row(problems: list[Problem], share: float, run: int, seeds: int) -> dict[st
 
 def main(quick: bool) -> None:
     calls = {
-        "`smooth`": list(_series()),
+        "`smooth`": list(series()),
         "`choose`": list(_matrices()),
         "`deconvolve`": list(_pictures(PSFS.values())),
         "Bell of width 0.6": list(_pictures([bell(0.6, 5)]))[::2],

@@ -66,6 +66,24 @@ def test_draws_keep_within_bounds_without_inflating_a_sum():
     assert draws.sum(axis=1) == pytest.approx(x.sum(), rel=0.05)
 
 
+@pytest.mark.parametrize("penalty", [0, 2])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_error_bars_on_a_sum_cover_although_most_of_x_is_at_a_bound(sign, penalty):
+    """Noise can lift those entries but not lower them, so the sum of the bounded x itself is too high."""
+    x = sign * np.maximum(1 - (np.arange(-20, 20) / 5) ** 2, 0)
+    A = np.eye(40) + 0.3 * np.eye(40, k=1)
+    bounds = sorted([0, sign * np.inf])
+    choices = [choose(A, A @ x + 0.01 * white(40, seed), penalty=penalty, bounds=bounds) for seed in range(20)]
+    sums = np.array([choice.sample(100).sum(axis=1) for choice in choices]).T
+    assert covers(sums, x.sum()).sum() >= 17
+
+
+def test_bounds_that_are_far_off_leave_the_draws_as_they_are():
+    A = blur_matrix(60)
+    b = A @ curve(60, 0) + 0.1 * white(60)
+    np.testing.assert_allclose(choose(A, b, bounds=(-100, 100)).sample(3), choose(A, b).sample(3), atol=1e-6)
+
+
 def test_a_pictures_band_is_steady_between_seeds():
     scene = ndimage.gaussian_filter(white((80, 80), 9), 1.5)
     psf = np.ones((5, 5)) / 25

@@ -19,6 +19,7 @@ from .protocol import Solved, nearest_lambda
 #: λ is multiplied by the share of entries that are free, to this power. ``python -m benchmarks constants`` scans it.
 FREE_POWER = 0.3
 _LEAST_FACTOR = 0.05  # Of either correction, before its power.
+_SUM_WEIGHT = 1000  # In a draw, a change in the sum of x counts this many times more than one in the fitted data.
 _AT_BOUND = 1e-14  # The relative distance from a bound within which an entry is held there.
 
 
@@ -49,15 +50,17 @@ class BoundedBackend(DenseBackend):
     def _draw(self, posterior: Posterior, count: int, random: np.random.Generator) -> NDArray:
         """Each free draw goes to the point within the bounds that is nearest as the objective measures distance.
 
-        That is the bounded solution for data and a prior mean that have been perturbed at random. Clipping each entry
-        alone would add to every sum, where this takes from the neighbours what it adds.
+        That is the bounded solution for data and a prior mean that have been perturbed at random. But an entry at a
+        bound can move only one way, which would bias the sum of x. So each draw keeps what the data say of that sum.
         """
         fit = self.fit
         M, L = fit.factors.once(_reduced)
         draws = super()._draw(posterior, count, random)
         for row, wiener in enumerate(posterior.wiener):
             lam = nearest_lambda(SpectralFit.on(fit, fit.lambdas, slice(row, row + 1)), wiener)[0]
-            metric = linalg.qr(np.vstack([M, lam * L]), mode="r")[0][: fit.n]
+            in_sum = wiener * fit.factors.X[self.unknowns].sum(axis=0)  # The estimate of the sum is in_sum·β.
+            keep_sum = _SUM_WEIGHT * in_sum @ M / (linalg.norm(in_sum) or 1)
+            metric = linalg.qr(np.vstack([keep_sum, M, lam * L]), mode="r")[0][: fit.n]
             for x in draws[:, row]:
                 x[:] = bounded_least_squares(metric, metric @ x, self._low[row], self._high[row])
         return draws
