@@ -73,8 +73,9 @@ class Shapes:
 
     def blots(self, r: NDArray, least: NDArray) -> Iterator[Blots]:
         """Those whose score is over the least at their first sample."""
+        wrapped = np.tile(r.ravel(), 2)
         for offsets, energy in self._blots:
-            sums = np.sum([np.roll(r.ravel(), -offset) for offset in offsets], axis=0)
+            sums = sum(wrapped[offset : offset + r.size] for offset in offsets)
             first = np.flatnonzero(np.abs(sums) > np.sqrt(energy) * least.ravel())
             places = (first[:, None] + offsets) % r.size
             yield Blots(places, np.abs(sums[first]) / np.sqrt(energy), sums[first] / energy)
@@ -90,3 +91,7 @@ class Shapes:
 
     def residual_of_stars(self, heights: NDArray) -> NDArray:
         return fft.irfftn(self._g * self._star * fft.rfftn(heights), self.grid)
+
+    def blurred(self, heights: NDArray) -> NDArray:
+        """Stars of these heights, as they lie in the data."""
+        return fft.irfftn(self._star * fft.rfftn(heights), self.grid)
