@@ -69,7 +69,7 @@ def _scores_of_many(s: Selection, deleted: Deleted) -> NDArray:
     rows = _has_heavy_tails((scores / (scores.max() + TINY)) ** 2)
     if not rows.any():
         return np.zeros(scores.shape)
-    sizes = np.abs(excesses(s, deleted).sizes) / deleted.spread
+    sizes = np.abs(s.once(excesses, deleted).sizes) / deleted.spread
     # The largest residuals of uneven noise, or of a rough signal, are not large beside those around them.
     stand_out = sizes > _OVER_LOCAL * running_median(scores, _AROUND)
     rows &= 2 * stand_out.sum(axis=1) > np.count_nonzero(sizes, axis=1)
@@ -146,7 +146,7 @@ def largest(s: Selection, e: Examined) -> Finding | None:
             scores = np.abs(deleted.residuals) / deleted.spread
             is_gross = scores > gross_size(scores.shape[1]) * robust_size(scores)
             is_seen = np.any(is_gross & (np.abs(deleted.residuals) > deleted.floor), axis=1)
-            flagged[flagged] = excesses(part, deleted).sizes.any(axis=1) | ~is_seen
+            flagged[flagged] = part.once(excesses, deleted).sizes.any(axis=1) | ~is_seen
     return Finding(
         flagged,
         lambda row: (

@@ -81,6 +81,7 @@ def without_outliers(problem: PreparedProblem, options: Options) -> PreparedProb
     for count in range(ROUNDS):
         trial = replace(white, data=data, counted=problem.counted & unsettled[:, None], replaced=replaced)
         unsettled = np.zeros(len(data), dtype=bool)
+        before = log_likelihood.copy()
         for backend in make_backends(trial, auto):
             s = select(trial, auto, backend)
             group = backend.group
@@ -94,6 +95,8 @@ def without_outliers(problem: PreparedProblem, options: Options) -> PreparedProb
             backend.release()
         if count == 0:
             as_given = log_likelihood.copy()
+        elif count > 1:  # A few doubtful samples could go out and come back for ever.
+            unsettled &= log_likelihood > before + _LEAST_GAIN
         if not unsettled.any():
             break
     # Taking out true outliers makes the data far likelier. Taking out chance, or part of a star, does not.
