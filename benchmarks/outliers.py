@@ -16,8 +16,24 @@ from .timing import relative_error, report, timed
 
 TOLERATED = 1.25
 SEEDS = 8
-#: The share of the samples that are outliers, and the length of their runs.
-SPOILS = {"none": (0, 1), "1%": (0.01, 1), "10%": (0.1, 1), "3%, runs of 3": (0.03, 3), "10%, runs of 3": (0.1, 3)}
+
+
+class Spoil(NamedTuple):
+    """The share of the samples that are outliers, the length of their runs, and the ways that they go."""
+
+    share: float
+    run: int = 1
+    signs: tuple[int, ...] = (-1, 1)
+
+
+SPOILS = {
+    "none": Spoil(0),
+    "1%": Spoil(0.01),
+    "10%": Spoil(0.1),
+    "3%, runs of 3": Spoil(0.03, 3),
+    "10%, runs of 3": Spoil(0.1, 3),
+    "The same, all upward": Spoil(0.1, 3, (1,)),
+}
 
 
 class Problem(NamedTuple):
@@ -59,21 +75,22 @@ def _pictures(psfs: Iterable[NDArray]) -> Iterator[Problem]:
         )
 
 
-def _outliers(shape: tuple[int, ...], share: float, run: int, rng: np.random.Generator) -> NDArray:
-    """Runs at random places, each of 15 to 100 standard deviations, up or down."""
+def _outliers(shape: tuple[int, ...], spoil: Spoil, rng: np.random.Generator) -> NDArray:
+    """Runs at random places, each of 15 to 100 standard deviations."""
+    share, run, signs = spoil
     offsets = np.zeros(np.prod(shape))
     for start in rng.integers(len(offsets) - run, size=round(share * len(offsets) / run)):
-        offsets[start : start + run] = rng.uniform(15, 100) * rng.choice([-1, 1])
+        offsets[start : start + run] = rng.uniform(15, 100) * rng.choice(signs)
     return offsets.reshape(shape)
 
 
-def _row(problems: list[Problem], share: float, run: int, seeds: int) -> dict[str, Any]:
+def _row(problems: list[Problem], spoil: Spoil, seeds: int) -> dict[str, Any]:
     errors, slowdowns, marked, doubted = [], [], [], []
     for problem, seed in product(problems, range(seeds)):
         rng = np.random.default_rng(seed)
         noise = 0.01 * np.ptp(problem.clean)
         data = problem.clean + noise * rng.standard_normal(problem.clean.shape)
-        offsets = noise * _outliers(data.shape, share, run, rng)
+        offsets = noise * _outliers(data.shape, spoil, rng)
         reference = timed(partial(problem.call, data), 0)[1]
         plain_seconds, plain = timed(partial(problem.call, data + offsets), 0)
         seconds, robust = timed(partial(problem.call, data + offsets, robust=True), 0)
@@ -105,6 +122,6 @@ def main(quick: bool) -> None:
         "Streak of 3": list(_pictures([np.ones((1, 3)) / 3]))[1::2],
     }
     report(
-        {"Call": name, "Outliers": spoil} | _row(problems, *SPOILS[spoil], seeds=1 if quick else SEEDS)
+        {"Call": name, "Outliers": spoil} | _row(problems, SPOILS[spoil], seeds=1 if quick else SEEDS)
         for (name, problems), spoil in product(calls.items(), SPOILS)
     )

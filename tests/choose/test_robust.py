@@ -141,6 +141,30 @@ def test_edges_under_a_sharp_psf_are_not_outliers(psf):
     assert errors[1] < 1.05 * errors[0]
 
 
+@pytest.mark.parametrize("length", [3, 7])
+def test_runs_that_look_like_stars_under_a_streak_are_known_by_going_both_ways(length):
+    psf = np.ones((1, length)) / length
+    data = ndimage.convolve(scene(), psf) + 0.01 * white(scene().shape)
+    rng = np.random.default_rng(0)
+    starts = (rng.random(data.shape) < 0.025) * rng.uniform(0.5, 1, data.shape) * rng.choice([-1, 1], data.shape)
+    spoiled = data + ndimage.convolve(starts, np.ones((1, 3)), mode="constant")  # Some runs touch.
+    robust = deconvolve(spoiled, psf, robust=True)
+    assert rms(robust.x - scene()) < 1.25 * rms(deconvolve(data, psf).x - scene())
+    assert {"outlier", "implausible"} & kinds(deconvolve(spoiled, psf))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_most_stars_under_a_sharp_psf_stay_among_common_outliers(sign):
+    sky = np.zeros((96, 96))
+    sky[*np.random.default_rng(0).integers(4, 92, (2, 64))] = sign * np.linspace(2, 6, 64)
+    psf = np.outer(*[[0.17, 0.66, 0.17]] * 2)
+    data = ndimage.convolve(sky, psf) + 0.01 * white(sky.shape)
+    mask = (white(sky.shape, 1) > 1.6) & ~ndimage.binary_dilation(sky != 0, np.ones((3, 3)))
+    robust = deconvolve(data + 0.5 * mask * np.sign(white(sky.shape, 2)), psf, robust=True)
+    assert robust.outliers[sky != 0].mean() < 0.2
+    assert robust.outliers[mask].mean() > 0.95
+
+
 def test_two_neighbours_far_out_are_doubted_and_not_followed():
     y = wave(300) + 0.05 * white(300)
     y[100:102] += 30
@@ -151,6 +175,16 @@ def test_two_neighbours_far_out_are_doubted_and_not_followed():
 def test_the_doubt_does_not_go_quiet_when_a_third_are_spikes():
     y = wave(1000) + 0.05 * white(1000) + (white(1000, 1) > 0.5) * (1 + np.abs(white(1000, 2)))
     assert "outlier" in kinds(smooth(y))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_runs_that_all_lift_the_fit_are_still_called_outliers(seed):
+    rng = np.random.default_rng(seed)
+    A = 1 / (1 + np.subtract.outer(np.arange(160) / 4, np.arange(40)) ** 2 / 9)
+    lifts = np.zeros(160)
+    lifts[rng.choice(np.arange(5, 155, 6), 5, replace=False)] = rng.uniform(15, 100, 5)
+    b = A @ wave(40) + 0.1 * (white(160, seed) + np.convolve(lifts, np.ones(3), "same"))
+    assert "outlier" in kinds(choose(A, b))
 
 
 def test_x_is_that_of_the_other_samples_alone():

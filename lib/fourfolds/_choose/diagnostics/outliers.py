@@ -25,7 +25,7 @@ _MANY = 3
 _FOLLOWED = 0.25  # The ν for each sample under which a fit may have followed the outliers.
 _FEWEST = 50  # Samples for each axis. In fewer, any feature is as narrow as a run.
 _AROUND = 31  # Samples in a window.
-_OVER_LOCAL = 6  # An outlier over the median size of the residuals in its window.
+_OVER_LOCAL = 6  # An outlier over the median scatter of the residuals in its window.
 _HEAVY_TAILS = 4.5  # A kurtosis. Gaussian noise has 3, and noise with a tenth of gross outliers about 8.
 _LEAST_REST = 1e-9  # Of the largest squared residual: keeps a ratio finite.
 
@@ -70,8 +70,11 @@ def _scores_of_many(s: Selection, deleted: Deleted) -> NDArray:
     if not rows.any():
         return np.zeros(scores.shape)
     sizes = np.abs(s.once(excesses, deleted).sizes) / deleted.spread
-    # The largest residuals of uneven noise, or of a rough signal, are not large beside those around them.
-    stand_out = sizes > _OVER_LOCAL * running_median(scores, _AROUND)
+    # The largest residuals of uneven noise, or of a rough signal, are not large beside the scatter around them. That is
+    # taken from the steps between residuals, as outliers on one side lift the fit away from all the sound samples.
+    signed = deleted.residuals / deleted.spread
+    steps = np.abs(np.diff(signed, prepend=signed[:, 1:2])) / np.sqrt(2)
+    stand_out = sizes > _OVER_LOCAL * running_median(steps, _AROUND)
     rows &= 2 * stand_out.sum(axis=1) > np.count_nonzero(sizes, axis=1)
     return rows[:, None] * sizes * deleted.spread / (deleted.deviation + _LEAST_REST * sizes * deleted.spread + TINY)
 

@@ -1,39 +1,49 @@
 """Under a sharp psf, the scene's own detail leaves gross residuals. An outlier must stand out from those too."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from .robust import MEDIAN_SIZE, gross_size
 
 _EDGE_WINDOW = {1: 15, 2: 5, 3: 3}  # By the number of axes.
-_EDGE_PERCENTILES = 20, 80
+_EDGE_QUANTILES = 0.2, 0.8
 _OF_EDGE = 0.5  # The share of an edge's height by which a sound sample on it may miss.
 _USUAL_SHARE = 0.016  # Where this share of the samples are outliers, the margin is 1.
 _LEAST_MARGIN = 0.5
 MOST_MARGIN = 2
 
 
-def _texture(left: NDArray, kept: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """The size from which a residual is gross, beside those that are left over at the nearest samples."""
-    sizes = np.zeros(shape)
-    sizes.put(kept, np.abs(left))
-    return gross_size(len(kept)) * ndimage.median_filter(sizes, 3).take(kept) / MEDIAN_SIZE
+def _sorted_windows(picture: NDArray, side: int, places: NDArray) -> NDArray:
+    """The values round each of these flat places, as (places, window)."""
+    windows = sliding_window_view(np.pad(picture, side // 2, "symmetric"), (side,) * picture.ndim)
+    return np.sort(windows[np.unravel_index(places, picture.shape)].reshape(len(places), side**picture.ndim))
 
 
-def _contrast(values: NDArray, kept: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """The height of any edge near each sample, from quantiles that outliers do not reach."""
-    picture = np.full(shape, np.median(values))
-    picture.put(kept, values)
-    picture = picture.squeeze()
-    side = _EDGE_WINDOW[picture.ndim]
-    low, high = (ndimage.percentile_filter(picture, percent, side).take(kept) for percent in _EDGE_PERCENTILES)
-    return high - low
+class Detail:
+    """The samples have the flat places ``kept`` in this shape. ``left`` holds their residuals, less any outliers'."""
 
+    def __init__(self, values: NDArray, left: NDArray, kept: NDArray, shape: tuple[int, ...]) -> None:
+        self._kept = kept
+        self._picture = np.full(shape, np.median(values)).squeeze()
+        self._picture.put(kept, values)
+        self._sizes = np.zeros(self._picture.shape)
+        self._sizes.put(kept, np.abs(left))
 
-def detail_sizes(values: NDArray, left: NDArray, kept: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """How far each sample may miss and yet be sound. ``left`` holds the deleted residuals, less any outliers' part."""
-    return np.maximum(_texture(left, kept, shape), _OF_EDGE * _contrast(values, kept, shape))
+    def at(self, mask: NDArray) -> NDArray:
+        """How far each sample in the mask may miss and yet be sound; 0 for the others.
+
+        That is the size of a gross residual beside the nearest ones, or else a share of the height of any edge. The
+        height is read from quantiles that outliers do not reach.
+        """
+        places = self._kept[mask]
+        sizes = _sorted_windows(self._sizes, 3, places)
+        texture = gross_size(len(mask)) * sizes[:, sizes.shape[1] // 2] / MEDIAN_SIZE
+        values = _sorted_windows(self._picture, _EDGE_WINDOW[self._picture.ndim], places)
+        low, high = (values[:, int(share * values.shape[1])] for share in _EDGE_QUANTILES)
+        detail = np.zeros(len(mask))
+        detail[mask] = np.maximum(texture, _OF_EDGE * (high - low))
+        return detail
 
 
 def margin(share: float) -> float:

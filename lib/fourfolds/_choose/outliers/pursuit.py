@@ -17,7 +17,7 @@ from ...solvers._linalg import TINY
 from ..inputs.models import Blur
 from ..select import Selection
 from .deleted import Deleted, Excess
-from .detail import MOST_MARGIN, detail_sizes, margin
+from .detail import MOST_MARGIN, Detail, margin
 from .robust import gross_size, robust_size
 from .shapes import Shapes
 
@@ -116,18 +116,19 @@ def blot_excesses(s: Selection, model: Blur, deleted: Deleted) -> Excess:
     kept = s.backend.group.kept
     places = np.ravel_multi_index(np.unravel_index(kept, model.sample_shape), shapes.grid)
     peak = np.abs(model.psf).max() / np.abs(model.psf).sum()
-    share = 0 if s.problem.replaced is None else s.problem.replaced.mean()
+    replaced = np.zeros(len(kept), dtype=bool) if s.problem.replaced is None else s.problem.replaced[0, kept]
+    share = replaced.mean()
 
     may_be_star = np.zeros(shapes.grid, dtype=bool)
     may_be_star[... if share < _SOME else tuple(map(slice, model.sample_shape))] = peak <= _POINT
     found = _pursue(shapes, deleted, places, may_be_star)
 
-    detail = np.zeros(len(kept))
-    if peak > _SHARP:
-        detail = detail_sizes(s.backend.group.data[0], found.left, kept, model.sample_shape)
-        suspects = found.blots if found.is_star_field else found.blots + shapes.blurred(found.stars).take(places)
-        share = max(share, np.mean(np.abs(suspects) > np.maximum(deleted.limit, MOST_MARGIN * detail)))
+    detail = Detail(s.backend.group.data[0], found.left, kept, model.sample_shape) if peak > _SHARP else None
+    if detail is not None:  # Count the clear outliers, among them any that passed for stars.
+        sizes = np.abs(found.blots + (0 if found.is_star_field else shapes.blurred(found.stars).take(places)))
+        is_gross = sizes > deleted.limit[0]
+        share = max(share, np.mean(is_gross & (sizes > MOST_MARGIN * detail.at(is_gross))))
     if share > _COMMON and not found.is_star_field:
         found = _pursue(shapes, deleted, places, np.zeros_like(may_be_star))
-    least = margin(share) * detail
+    least = 0 if detail is None else margin(share) * detail.at(replaced | (found.blots != 0))
     return Excess((found.blots * (np.abs(found.blots) > least))[None], np.maximum(deleted.limit, least))
