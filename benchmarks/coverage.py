@@ -73,7 +73,7 @@ def _coverage(trials: Trials) -> dict[str, Any]:
 
 
 def main(quick: bool) -> None:
-    problems = {
+    problems: dict[str, Callable[[int], Trials]] = {
         "`smooth`": _smoothed,
         "`choose`, on every kind": _of_kinds,
         "`deconvolve`, on crops": partial(_pictures, None),

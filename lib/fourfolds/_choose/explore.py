@@ -6,6 +6,7 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .plot import Abscissa
@@ -16,11 +17,16 @@ _DECADES = 3  # To each side of the choice.
 _STEP = 0.05  # In decades.
 
 
+def _legend_below(ax: Axes) -> None:
+    """Inside the axes, it would jump about as the slider moves."""
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize="small", frameon=False)
+
+
 def _picture(solution: AnySolution, column: int, panels: SpectrumPanels, lam: float) -> bytes:
     summary = solution.summary
     x = solution.at(np.full(len(summary.lam), lam))[column]
-    figure = Figure(figsize=(10, 3.2))
-    figure.subplots_adjust(left=0.06, right=0.99, bottom=0.24, top=0.9, wspace=0.3)
+    figure = Figure(figsize=(10, 3.4))
+    figure.subplots_adjust(left=0.06, right=0.99, bottom=0.28, top=0.9, wspace=0.3)
     data_axes, x_axes, rule_axes = figure.subplots(1, 3)
 
     samples = Abscissa(summary.samples, None, "samples", "$i$")
@@ -32,9 +38,10 @@ def _picture(solution: AnySolution, column: int, panels: SpectrumPanels, lam: fl
     x_axes.set_title(f"Solution at λ = {lam:.3g}")
     if len(unknowns.shape) == 1 and np.isrealobj(x):
         unknowns.draw(x_axes, summary.x[column], "--", "at the choice", linewidth=1)
-        x_axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, fontsize="small", frameon=False)
+        _legend_below(x_axes)
 
     panels.rule(rule_axes, slider=lam)
+    _legend_below(rule_axes)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=90, pil_kwargs={"compress_level": 1})
     return png.getvalue()

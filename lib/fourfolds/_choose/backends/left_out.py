@@ -52,7 +52,8 @@ def by_smoothing(sampling: Sampling, lam: float, data: NDArray, mask: NDArray) -
         return None
     weights = sampling.scale**2 * sampling.weights
     y = data[0] / np.sqrt(weights)
-    x, variance = Sampling(sampling.t, sampling.where[kept], weights[kept], sampling.order).posterior(y[kept], lam)
+    others = Sampling(sampling.t, sampling.where[kept], weights[kept], sampling.order)
+    x, variance = others.posterior(others.split(y[kept]), lam)
     return LeftOut(sampling.whiten(y - x[sampling.where])[None], 1 + weights * variance[None, sampling.where])
 
 

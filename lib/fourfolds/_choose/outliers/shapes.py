@@ -9,6 +9,7 @@ G is taken to be the same everywhere, on a periodic grid that has an empty margi
 """
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ class Shapes:
         """Those whose score is over the least at their first sample."""
         wrapped = np.tile(r.ravel(), 2)
         for offsets, energy in self._blots:
-            sums = sum(wrapped[offset : offset + r.size] for offset in offsets)
+            sums = reduce(np.add, (wrapped[offset : offset + r.size] for offset in offsets))
             first = np.flatnonzero(np.abs(sums) > np.sqrt(energy) * least.ravel())
             places = (first[:, None] + offsets) % r.size
             yield Blots(places, np.abs(sums[first]) / np.sqrt(energy), sums[first] / energy)

@@ -1,5 +1,7 @@
 """A series as a `Spectrum`, with x and its variance at any λ."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -19,6 +21,17 @@ def cosine_lags(counts: NDArray, m: int) -> NDArray:
     """The lag-one autocorrelation at each node: that of cosines with as many changes of sign as its directions have."""
     frequencies = np.pi * np.append(0, counts.cumsum()) / m
     return np.diff(np.sin(frequencies)) / np.diff(frequencies)
+
+
+class Split(NamedTuple):
+    """A series, divided by its ``size``. Each array has a row for the real part, and one for any imaginary part."""
+
+    size: float
+    #: At each time, the polynomial that fits best, and the rest of the mean of the samples there.
+    trend: NDArray
+    rest: NDArray
+    #: About those means. As in an SVD, it is never less than its rounding.
+    scatter: NDArray
 
 
 class Sampling:
@@ -56,11 +69,13 @@ class Sampling:
         at_times[self.where] = values
         return self.scale * self.smoother.whiten(at_times)[self.where]
 
-    def split(self, y: NDArray) -> tuple[NDArray, NDArray, float]:
-        """At each time, the polynomial that fits best and the rest of the mean; and the scatter about those means.
+    def split(self, y: NDArray) -> Split:
+        size = np.abs(y).max() or 1.0
+        parts = (y.real, y.imag) if np.iscomplexobj(y) else (y,)
+        trend, rest, scatter = map(np.array, zip(*(self._split_real(part / size) for part in parts), strict=True))
+        return Split(size, trend, rest, scatter)
 
-        y is at most 1 in size. As in an SVD, the scatter is never less than its rounding.
-        """
+    def _split_real(self, y: NDArray) -> tuple[NDArray, NDArray, float]:
         seen = self.pooled > 0
         basis = polynomials(self.t, self.order)
         means = np.bincount(self.where, self.weights * y, len(self.t)) / np.where(seen, self.pooled, 1)
@@ -68,15 +83,12 @@ class Sampling:
         scatter = self.weights @ ((y - means[self.where]) ** 2 + EPS**2) if self.rank < len(y) else 0.0
         return trend, (means - trend) * seen, scatter
 
-    def posterior(self, y: NDArray, lam: float) -> tuple[NDArray, NDArray]:
+    def posterior(self, series: Split, lam: float) -> tuple[NDArray, NDArray]:
         """x, and its variance if the weighted noise has variance 1 and Lx is white noise of variance 1/λ²."""
-        if np.iscomplexobj(y):
-            real, variance = self.posterior(y.real, lam)
-            return real + 1j * self.posterior(y.imag, lam)[0], variance
-        size = np.abs(y).max() or 1.0
-        trend, rest, _ = self.split(y / size)
-        x, variance = self.smoother.solve(rest, lam / self.scale)
-        return size * (x + trend), variance / self.scale**2
+        rests, variances = zip(*(self.smoother.solve(part, lam / self.scale) for part in series.rest), strict=True)
+        parts = series.size * (rests + series.trend)
+        x = parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
+        return x, variances[0] / self.scale**2
 
     def nodes(self, parts: NDArray) -> quadrature.Nodes:
         """The spectrum of a series that is given as its real part and any imaginary one."""
@@ -95,35 +107,27 @@ class WhittakerFit(SpectralFit):
     def __init__(self, sampling: Sampling, y: NDArray) -> None:
         self.sampling = sampling
         self.y = y
-        self._size = np.abs(y).max() or 1.0
         self._latest: dict[float, tuple[NDArray, NDArray]] = {}
-        parts = (y.real, y.imag) if np.iscomplexobj(y) else (y,)
-        splits = [sampling.split(part / self._size) for part in parts]
-        self._trend, self._rest, scatter = map(np.array, zip(*splits, strict=True))
-        nodes = sampling.nodes(self._rest)
+        self._split = sampling.split(y)
+        size, trend, rest, scatter = self._split
+        nodes = sampling.nodes(rest)
         self.rounding = nodes.rounding
 
         # The first node is the polynomial, which is not penalised.
         s = np.append(np.inf, sampling.scale * nodes.s)
         counts = np.append(sampling.order, nodes.counts)
-        energy = np.append(np.sum(sampling.smoother.whiten(self._trend) ** 2), nodes.energy)
+        energy = np.append(np.sum(sampling.smoother.whiten(trend) ** 2), nodes.energy)
         # A unit of whitened noise along a direction is, in x, the AR(1) spectrum at that direction's frequency.
         rho = sampling.rho
         gains = (1 - rho**2) / (1 + rho**2 - 2 * rho * cosine_lags(counts, len(y))) / sampling.scale**2
-        unit2 = (self._size * sampling.scale) ** 2
+        unit2 = (size * sampling.scale) ** 2
         least_residual2 = unit2 * scatter.sum(keepdims=True)
         super().__init__((len(y), len(sampling.t)), s, counts, gains, unit2 * energy[None], least_residual2)
 
     def posterior(self, lam: float) -> tuple[NDArray, NDArray]:
-        """x, and its variance if the weighted noise has variance 1 and Lx is white noise of variance 1/λ²."""
+        """x and its variance, as in `Sampling.posterior`."""
         if lam not in self._latest:  # The diagnostics ask again at the chosen λ; a sweep over λ must not pile up.
-            scale = self.sampling.scale
-            rests, variances = zip(
-                *(self.sampling.smoother.solve(part, lam / scale) for part in self._rest), strict=True
-            )
-            parts = self._size * (rests + self._trend)
-            x = parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
-            self._latest = {lam: read_only((x, variances[0] / scale**2))}
+            self._latest = {lam: read_only(self.sampling.posterior(self._split, lam))}
         return self._latest[lam]
 
     def solve(self, lam: ArrayLike) -> NDArray:
