@@ -66,6 +66,13 @@ def _matrices() -> Iterator[Problem]:
             yield Problem(partial(choose, A, nan_policy="omit"), A @ x, x)
 
 
+def _signals() -> Iterator[Problem]:
+    t = np.arange(500)
+    for psf in bell(1.5, 13).sum(axis=0), np.ones(5) / 5:
+        for x in np.cos((t / 90) ** 2), t // 60 % 3 * 1.0, (t % 83 == 40) * t / 500:  # A chirp, steps and spikes.
+            yield Problem(partial(deconvolve, psf=psf, nan_policy="omit"), ndimage.convolve(x, psf), x)
+
+
 def _pictures(psfs: Iterable[NDArray]) -> Iterator[Problem]:
     inside = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
     for name, psf in zip(HELD_OUT_SCENES, cycle(psfs)):
@@ -117,7 +124,8 @@ def main(quick: bool) -> None:
     calls = {
         "`smooth`": list(series()),
         "`choose`": list(_matrices()),
-        "`deconvolve`": list(_pictures(PSFS.values())),
+        "Blurred signals": list(_signals()),
+        "Pictures": list(_pictures(PSFS.values())),
         "Bell of width 0.6": list(_pictures([bell(0.6, 5)]))[::2],
         "Streak of 3": list(_pictures([np.ones((1, 3)) / 3]))[1::2],
     }

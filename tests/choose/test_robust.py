@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from fourfolds import choose, deconvolve, smooth
 from fourfolds._choose.backends import left_out
+from fourfolds.kinds._recordings import portrait
 from fourfolds.solvers import Factorisation
 from fourfolds.solvers._fft.domain import Domain
 from fourfolds.solvers._fft.fit import FourierFit
@@ -138,6 +139,14 @@ def test_what_is_left_of_bright_stars_under_a_streak_costs_little(seed):
 def test_edges_under_a_sharp_psf_are_not_outliers(psf):
     data = ndimage.convolve(scene(), psf) + 0.01 * white(scene().shape)
     errors = [rms(deconvolve(data, psf, robust=robust).x - scene()) for robust in (False, True)]
+    assert errors[1] < 1.05 * errors[0]
+
+
+@pytest.mark.parametrize("psf", [np.ones((1, 7)) / 7, np.eye(5) / 5])
+def test_a_photographs_detail_across_a_streak_is_kept_when_the_noise_is_low(psf):
+    truth = portrait()[330:458, 300:428] / 255
+    data = ndimage.convolve(truth, psf) + 0.001 * white(truth.shape)
+    errors = [rms(deconvolve(data, psf, robust=robust).x - truth) for robust in (False, True)]
     assert errors[1] < 1.05 * errors[0]
 
 

@@ -6,6 +6,7 @@ is hard to predict too, but a more flexible fit predicts it much better, and no 
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,7 @@ class Deleted:
     slack: NDArray
     spread: NDArray
     floor: NDArray
+    #: A picture of one row or column is a line too.
     is_line: bool
     #: The fit's filter factors, as (rows, r).
     filters: NDArray
@@ -81,7 +83,7 @@ class Deleted:
             slack,
             group.noise_sizes / np.sqrt(slack),
             s.once(least_noise),
-            len(s.problem.samples.shape) == 1,
+            max(s.problem.samples.shape) == prod(s.problem.samples.shape),
             fitted.filters,
         )
 

@@ -17,7 +17,7 @@ from ...solvers._linalg import TINY
 from ..inputs.models import Blur
 from ..select import Selection
 from .deleted import Deleted, Excess
-from .detail import MOST_MARGIN, Detail, margin
+from .detail import MOST_MARGIN, Detail
 from .robust import gross_size, robust_size
 from .shapes import Shapes
 
@@ -27,16 +27,14 @@ _STAR_SCORE = 3  # In standard deviations. Taking away a star that is only chanc
 _TIE = 1.01  # A star wins against a blot of its own shape.
 _OVER_RIPPLE = 2  # A star is never taken away exactly, so a blot's score must be this far over the star's residual.
 _ONE_SIGN = 0.75  # The share of the stars' energy that has one sign in a star field.
-# The share of the psf in its greatest entry.
-_SHARP = 0.25  # Over this, the scene's own detail leaves gross residuals, and a few outliers together make a star.
-_POINT = 0.7  # Over this, so does one alone.
+_POINT = 0.7  # With over this share of the psf in one entry, a single outlier has the shape of a star.
 # The share of the samples that are outliers.
 _SOME = 0.003  # From here a bright spot on the edge is likelier to be one more than a star outside.
 _COMMON = 0.01  # From here so is any spot, except in a star field.
 
 
 class _Step(NamedTuple):
-    """On the grid: the heights of the blots and the stars, the residual that goes with both, and the stars' ripple."""
+    """On the grid: the heights of blots and stars, the residual that was taken away, and the stars' ripple."""
 
     blots: NDArray
     stars: NDArray
@@ -45,7 +43,7 @@ class _Step(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """The blots' heights and the deleted residuals left over, at the samples; and the stars' heights, on the grid."""
+    """The blots' heights and the deleted residuals left over, at the samples; and the stars', on the grid."""
 
     blots: NDArray
     left: NDArray
@@ -123,12 +121,17 @@ def blot_excesses(s: Selection, model: Blur, deleted: Deleted) -> Excess:
     may_be_star[... if share < _SOME else tuple(map(slice, model.sample_shape))] = peak <= _POINT
     found = _pursue(shapes, deleted, places, may_be_star)
 
-    detail = Detail(s.backend.group.data[0], found.left, kept, model.sample_shape) if peak > _SHARP else None
-    if detail is not None:  # Count the clear outliers, among them any that passed for stars.
-        sizes = np.abs(found.blots + (0 if found.is_star_field else shapes.blurred(found.stars).take(places)))
-        is_gross = sizes > deleted.limit[0]
-        share = max(share, np.mean(is_gross & (sizes > MOST_MARGIN * detail.at(is_gross))))
-    if share > _COMMON and not found.is_star_field:
+    detail = Detail(s.backend.group.data[0], found.left, kept, model.sample_shape, peak)
+
+    def share_beyond_doubt(heights: NDArray) -> float:
+        is_gross = np.abs(heights) > deleted.limit[0]
+        return np.mean(is_gross & (np.abs(heights) > MOST_MARGIN * detail.at(is_gross)))
+
+    if not found.is_star_field and (
+        share > _COMMON or share_beyond_doubt(shapes.blurred(found.stars).take(places)) > _COMMON
+    ):
         found = _pursue(shapes, deleted, places, np.zeros_like(may_be_star))
-    least = 0 if detail is None else margin(share) * detail.at(replaced | (found.blots != 0))
+
+    share = max(share, share_beyond_doubt(found.blots))
+    least = detail.margin(share) * detail.at(replaced | (found.blots != 0))
     return Excess((found.blots * (np.abs(found.blots) > least))[None], np.maximum(deleted.limit, least))

@@ -22,9 +22,8 @@ from ...solvers._linalg import TINY, abs2
 from ..inputs.models import Blur
 from ..inputs.units import rescale
 from ..select import Selection
-from .runs import LONGEST_RUN
 
-_LONGEST_RUN = {1: LONGEST_RUN, 2: 6, 3: 3}  # By the number of axes.
+_LONGEST_RUN = {2: 6, 3: 3}  # By the number of axes.
 _STAR_WIDTH = 1.4  # How far a star reaches, in standard deviations of the psf.
 
 
@@ -34,8 +33,7 @@ def _blots(shape: tuple[int, ...]) -> Iterator[NDArray]:
     yield 0 * axes[:1]
     for axis, length in product(axes, range(2, _LONGEST_RUN[len(axes)] + 1)):
         yield np.outer(range(length), axis)
-    if len(axes) > 1:
-        yield np.array(list(product((0, 1), repeat=len(axes)))) @ axes
+    yield np.array(list(product((0, 1), repeat=len(axes)))) @ axes
 
 
 class Blots(NamedTuple):
