@@ -95,6 +95,16 @@ def test_steps_peaks_and_stars_are_not_outliers():
     assert not deconvolve(ndimage.convolve(sky, PSF) + 0.02 * white(sky.shape), PSF, robust=True).outliers.any()
 
 
+@pytest.mark.parametrize("shape", [(400,), (1, 400), (400, 1)])
+def test_spikes_of_x_under_a_box_stay_while_outliers_go(shape):
+    x = np.zeros(400)
+    x[40::60] = np.linspace(0.3, 1, 6)
+    mask = np.isin(np.arange(400), [15, 130, 131, 132, 250, 370])
+    data = ndimage.convolve(x, np.ones(5) / 5) + 0.002 * white(400) + 0.15 * mask
+    psf = np.ones([min(side, 5) for side in shape]) / 5
+    assert np.array_equal(deconvolve(data.reshape(shape), psf, robust=True).outliers.ravel(), mask)
+
+
 def test_a_cluster_of_hot_pixels_is_not_a_star():
     call, clean, _ = PROBLEMS["picture"]
     hot = np.zeros(clean.shape, dtype=bool)

@@ -163,6 +163,11 @@ class Blur:
     def convolution(self) -> Convolution:
         return Convolution(centred(self.psf), self.sample_shape, self.boundary)
 
+    @property
+    def line_psf(self) -> NDArray:
+        """For data that are one row or column: the psf along it."""
+        return self.convolution.psf.sum(axis=tuple(axis for axis, n in enumerate(self.sample_shape) if n == 1))
+
     def predict(self, x: NDArray) -> NDArray:
         return self.convolution(x.reshape(self.sample_shape)).reshape(1, -1)
 

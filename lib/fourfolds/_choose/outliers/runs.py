@@ -2,13 +2,15 @@
 
 Slow data are measured from their running median, as in Hampel's filter. Data that bend too much for that are measured
 from the sample before the run, by summing the jumps. Either way a step is spared because it never returns, and a peak
-because it rises gently. A star under a sharp-edged psf is spared because the flexible fit explains it.
+because it rises gently. A star under a sharp-edged psf is spared if it has the psf's shape, or if the
+flexible fit explains it.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ..inputs.models import Blur
 from ..select import Selection
 from .deleted import Deleted, least_noise, of_flexible_fit
 from .robust import gross_size, local_size, running_median, running_rank
@@ -27,6 +29,7 @@ _ABRUPT = 0.6  # The least in the jump at an end.
 _LEFT_OVER = 0.35  # The most in the sum of its jumps, or in a jump just outside it.
 _MEMBER = 0.25  # The least in each of its samples.
 _UNEXPLAINED = 0.25  # The least in its greatest deleted residual.
+_STAR = 0.9  # The share of a run's energy that a copy of the psf must explain for it to be a star.
 
 
 class _Stretches:
@@ -102,6 +105,13 @@ def _from_jumps(jumps: NDArray, steepness: NDArray, noise: NDArray) -> NDArray:
     return excess
 
 
+def _is_in_star(excess: NDArray, psf: NDArray) -> NDArray:
+    """Whether each sample lies under a copy of the psf that matches the excesses around it."""
+    matched = ndimage.correlate1d(excess, psf / np.linalg.norm(psf), mode="constant")
+    energy = ndimage.correlate1d(excess**2, np.ones(len(psf) + 2), mode="constant")
+    return ndimage.maximum_filter1d(matched**2 > _STAR * energy, len(psf))
+
+
 def run_excesses(s: Selection, deleted: Deleted) -> NDArray:
     """How far each sample in a run lies from where it should; 0 for every other sample."""
     values = s.backend.group.in_order
@@ -122,6 +132,8 @@ def run_excesses(s: Selection, deleted: Deleted) -> NDArray:
     # The jumps alone could take the stretch between two runs for a run.
     is_near = ndimage.maximum_filter1d(from_median != 0, 2 * LONGEST_RUN + 1)
     excess = np.where(is_near, from_median, _from_jumps(jumps, steepness, noise))
+    if isinstance(s.problem.model, Blur):
+        excess[_is_in_star(excess, s.problem.model.line_psf)] = 0
     if excess.any() and not s.problem.model.is_identity:  # A series has no psf to make a star look like a run.
         unexplained = np.abs(s.once(of_flexible_fit).residuals) * (excess != 0)
         excess *= ndimage.maximum_filter1d(unexplained, LONGEST_RUN + 1) > _UNEXPLAINED * np.abs(excess)

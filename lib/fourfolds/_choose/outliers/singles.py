@@ -99,8 +99,7 @@ def single_excesses(s: Selection, deleted: Deleted) -> NDArray:
     # A star is explained by the flexible fit. So is a tight cluster, but that is sharper.
     is_feature = is_explained(s, deleted.residuals)[rows, places]
     if isinstance(s.problem.model, Blur):
-        across = np.flatnonzero(np.equal(s.problem.model.sample_shape, 1))
-        is_feature &= ~(is_calm & suspects.is_sharper_than(s.problem.model.convolution.psf.sum(axis=tuple(across))))
+        is_feature &= ~(is_calm & suspects.is_sharper_than(s.problem.model.line_psf))
     found = ~is_feature & ~suspects.is_beside_step() & ~suspects.is_bent_end()
 
     by_median = is_calm & (np.abs(suspects.departure) > _ALIKE * suspects.size)
