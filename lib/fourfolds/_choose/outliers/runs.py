@@ -30,6 +30,7 @@ _LEFT_OVER = 0.35  # The most in the sum of its jumps, or in a jump just outside
 _MEMBER = 0.25  # The least in each of its samples.
 _UNEXPLAINED = 0.25  # The least in its greatest deleted residual.
 _STAR = 0.9  # The share of a run's energy that a copy of the psf must explain for it to be a star.
+_MANY_STARS = 0.3  # The share of the suspects that must be in stars for those to be spared.
 
 
 class _Stretches:
@@ -105,11 +106,13 @@ def _from_jumps(jumps: NDArray, steepness: NDArray, noise: NDArray) -> NDArray:
     return excess
 
 
-def _is_in_star(excess: NDArray, psf: NDArray) -> NDArray:
-    """Whether each sample lies under a copy of the psf that matches the excesses around it."""
+def _is_in_star(excess: NDArray, psf: NDArray, replaced: NDArray | None) -> NDArray:
+    """Whether each excess is part of a copy of the psf. A few such copies among many outliers are only chance."""
     matched = ndimage.correlate1d(excess, psf / np.linalg.norm(psf), mode="constant")
     energy = ndimage.correlate1d(excess**2, np.ones(len(psf) + 2), mode="constant")
-    return ndimage.maximum_filter1d(matched**2 > _STAR * energy, len(psf))
+    is_in_star = ndimage.maximum_filter1d(matched**2 > _STAR * energy, len(psf)) & (excess != 0)
+    suspects = np.count_nonzero(excess) + (0 if replaced is None else replaced.sum())
+    return is_in_star & (is_in_star.sum() > _MANY_STARS * suspects)
 
 
 def run_excesses(s: Selection, deleted: Deleted) -> NDArray:
@@ -133,7 +136,7 @@ def run_excesses(s: Selection, deleted: Deleted) -> NDArray:
     is_near = ndimage.maximum_filter1d(from_median != 0, 2 * LONGEST_RUN + 1)
     excess = np.where(is_near, from_median, _from_jumps(jumps, steepness, noise))
     if isinstance(s.problem.model, Blur):
-        excess[_is_in_star(excess, s.problem.model.line_psf)] = 0
+        excess[_is_in_star(excess, s.problem.model.line_psf, s.problem.replaced)] = 0
     if excess.any() and not s.problem.model.is_identity:  # A series has no psf to make a star look like a run.
         unexplained = np.abs(s.once(of_flexible_fit).residuals) * (excess != 0)
         excess *= ndimage.maximum_filter1d(unexplained, LONGEST_RUN + 1) > _UNEXPLAINED * np.abs(excess)
