@@ -3,8 +3,8 @@
 Each step takes away every shape that has a gross score, and the best one nearby. Blots are outliers. Stars are sharp
 features of the scene, and compete so that their residuals are not taken for blots.
 
-Where outliers are common, some fall together in the shape of a star. But those go both ways, and real stars are all
-bright. So unless the stars that win are mostly of one sign, the pursuit is then run again without any.
+Where outliers are common, some fall together in the shape of a small psf. But those go both ways, and real stars do
+not. So unless the stars that win are mostly of one sign, the pursuit is then run again without any.
 """
 
 from typing import NamedTuple
@@ -27,7 +27,9 @@ _STAR_SCORE = 3  # In standard deviations. Taking away a star that is only chanc
 _TIE = 1.01  # A star wins against a blot of its own shape.
 _OVER_RIPPLE = 2  # A star is never taken away exactly, so a blot's score must be this far over the star's residual.
 _ONE_SIGN = 0.75  # The share of the stars' energy that has one sign in a star field.
-_POINT = 0.7  # With over this share of the psf in one entry, a single outlier has the shape of a star.
+# The share of the psf in its greatest entry.
+_COMPACT = 0.1  # Over this, a few outliers together can have the shape of a star.
+_POINT = 0.7  # Over this, so has one alone.
 # The share of the samples that are outliers.
 _SOME = 0.003  # From here a bright spot on the edge is likelier to be one more than a star outside.
 _COMMON = 0.01  # From here so is any spot, except in a star field.
@@ -127,10 +129,10 @@ def blot_excesses(s: Selection, model: Blur, deleted: Deleted) -> Excess:
         is_gross = np.abs(heights) > deleted.limit[0]
         return np.mean(is_gross & (np.abs(heights) > MOST_MARGIN * detail.at(is_gross)))
 
-    if not found.is_star_field and (
-        share > _COMMON or share_beyond_doubt(shapes.blurred(found.stars).take(places)) > _COMMON
-    ):
-        found = _pursue(shapes, deleted, places, np.zeros_like(may_be_star))
+    if peak > _COMPACT and not found.is_star_field:
+        share_of_stars = share_beyond_doubt(shapes.blurred(found.stars).take(places))
+        if max(share, share_of_stars) > _COMMON:
+            found = _pursue(shapes, deleted, places, np.zeros_like(may_be_star))
 
     share = max(share, share_beyond_doubt(found.blots))
     least = detail.margin(share) * detail.at(replaced | (found.blots != 0))
